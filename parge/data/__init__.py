@@ -1,0 +1,1 @@
+"""Readers, named sets, splits and preparation."""

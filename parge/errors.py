@@ -1,0 +1,18 @@
+"""The errors that reach users as one message, without a traceback."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A mistake in a job file, option, data file or study folder. The message names the cause."""
+
+
+class StorageError(Exception):
+    """A file could not be written. What was saved before is whole."""
+
+
+def unknown(kind: str, given: str, valid: Iterable[str]) -> InputError:
+    """The error for a name that is not one of `valid`, with the nearest that is."""
+    nearest = difflib.get_close_matches(given, list(valid), n=1, cutoff=0)
+    return InputError(f"unknown {kind} {given!r}" + (f"; the nearest is {nearest[0]!r}" if nearest else ""))

@@ -1,0 +1,1 @@
+"""The job file, runs, islands and migration."""
