@@ -1,0 +1,34 @@
+"""What the text of one cell means."""
+
+import re
+import unicodedata
+
+MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<null>", "NULL", "null"})
+
+_NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf|infinity)", re.IGNORECASE)
+_COMMA_OF_EITHER_KIND = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+
+
+def tidy(cell: str) -> str:
+    """`cell` without the differences that a reader cannot see: padding, and how accents are stored."""
+    return unicodedata.normalize("NFC", " ".join(cell.split()))
+
+
+def loose(cell: str) -> str | float:
+    """What spellings of one value share, whatever their letter case or number format."""
+    value = number(cell)
+    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".") if value is None else value
+
+
+def number(cell: str) -> float | None:
+    """The value of `cell`, with a decimal point or comma, or None if it is no number."""
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
+def is_word(cell: str) -> bool:
+    return cell not in MISSING and number(cell) is None
+
+
+def may_group_thousands(cell: str) -> bool:
+    """True for 1,234, which is near 1 to some writers and over a thousand to others."""
+    return bool(_COMMA_OF_EITHER_KIND.fullmatch(cell))

@@ -1,0 +1,133 @@
+"""From a DATA argument or a job's source to arrays."""
+
+import os
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from parge.data import builtin, paper
+from parge.data.assembly import assemble, make_part, make_plan, summarise
+from parge.data.dataset import Dataset, Role, Schema, Task
+from parge.data.encoding import feature_matrix, table_cells
+from parge.data.files import read_table
+from parge.data.matching import locate
+from parge.data.reading import Reading
+from parge.data.source import Source
+from parge.data.splits import assign_folds, require_two_classes
+from parge.data.table import Table
+from parge.errors import InputError, unknown
+
+_FOLD = "{fold}"
+
+
+def source_for(
+    argument: str,
+    target: str | None = None,
+    task: Task | None = None,
+    drop: tuple[str, ...] = (),
+    base: Path = Path(),
+) -> Source:
+    """A name wins over a file of that name, which ./NAME reaches."""
+    source = Source(argument, target=target, task=task, drop=tuple(drop))
+    if argument in _set_names():
+        return source
+    path = (base / os.path.expanduser(argument)).absolute()
+    if os.path.isdir(path):
+        raise InputError(f"{path} is a directory, not a data file")
+    if os.path.exists(path):
+        name = Path(re.sub(r"(?i)(?<=.)\.gz$", "", path.name)).stem
+        return replace(source, name=name, path=str(path))
+    if re.fullmatch(rf"({paper.PREFIX})?[\w-]*", argument):
+        raise InputError(f"there is no file {path}, and {unknown('data set', argument, _set_names())}")
+    raise InputError(f"there is no file {path}")
+
+
+def load(source: Source, folds: int | None) -> tuple[Dataset, Reading]:
+    """With `folds` None the set is not split, and given splits supply both files of their first."""
+    if source.train or source.test:
+        dataset, reading = _load_given(source, folds)
+    elif not source.path and source.name.startswith(paper.PREFIX):
+        if folds is not None and folds > paper.SPLITS:
+            raise InputError(f"{source.name} has {paper.SPLITS} given splits, too few for {folds} folds")
+        dataset, reading = _load_given(_paper_files(source), folds)
+        if not source.task and source.target is None:
+            reading = replace(reading, task_reason="as in the paper")
+    else:
+        dataset, reading = _load_table(source, folds)
+    require_two_classes(dataset)
+    return dataset, reading
+
+
+def read_features(argument: str, schema: Schema) -> np.ndarray:
+    """The features of every row of a file or named set, coded as `schema` says."""
+    source = source_for(argument)
+    if not source.path and source.name.startswith(paper.PREFIX):
+        tables = [read_table(path, schema) for path in _split_files(_paper_files(source), 1)]
+    else:
+        tables = [_table(source, schema)]
+    cells = (table_cells(table, schema.columns, locate(table, schema)) for table in tables)
+    return np.concatenate([feature_matrix(schema.columns, part) for part in cells])
+
+
+def _set_names() -> list[str]:
+    return [*builtin.NAMES, *(paper.PREFIX + name for name in paper.NAMES)]
+
+
+def _table(source: Source, expected: Schema | None = None) -> Table:
+    if source.path:
+        return read_table(source.path, expected)
+    if source.name not in builtin.NAMES:
+        raise unknown("data set", source.name, _set_names())
+    return builtin.builtin_table(source.name)
+
+
+def _load_table(source: Source, folds: int | None) -> tuple[Dataset, Reading]:
+    table = _table(source)
+    plan = make_plan(table, source)
+    parts = [make_part(table, plan, plan.places)]
+    dataset = assemble(source.name, plan, parts)
+    if folds is not None:
+        dataset = replace(dataset, folds=assign_folds(source.name, dataset.targets, plan.schema.task, folds))
+    return dataset, summarise(dataset, plan, parts)
+
+
+def _paper_files(source: Source) -> Source:
+    folder = paper.fetch(names=[source.name])
+    train, test = (str(folder / pattern) for pattern in paper.file_patterns(source.name))
+    task = source.task or (paper.task_of(source.name) if source.target is None else None)
+    return replace(source, train=train, test=test, task=task)
+
+
+def _split_files(source: Source, fold: int) -> tuple[str, str]:
+    if not (source.train and source.test):
+        raise InputError(f"{source.name}: given splits need both `train` and `test`")
+    return source.train.replace(_FOLD, str(fold)), source.test.replace(_FOLD, str(fold))
+
+
+def _load_given(source: Source, folds: int | None) -> tuple[Dataset, Reading]:
+    count = 1 if folds is None else folds
+    if count < 1:
+        raise InputError(f"{source.name}: folds must be at least 1, not {count}")
+    if count > 1 and any(map(str.__eq__, _split_files(source, 1), _split_files(source, 2))):
+        raise InputError(
+            f"{source.name}: `train` and `test` give one split unless both hold {_FOLD}, "
+            f"so set folds = 1, not {count}"
+        )
+    paths = (path for fold in range(1, count + 1) for path in _split_files(source, fold))
+    first = read_table(next(paths))
+    plan = make_plan(first, source)
+    parts = [make_part(first, plan, plan.places)]
+    parts += [make_part(read_table(path, plan.schema), plan) for path in paths]
+    dataset = assemble(source.name, plan, parts)
+    reading = summarise(dataset, plan, parts[:2])
+    if folds is None:
+        return dataset, reading
+    sizes = [part.rows for part in parts]
+    dataset = replace(
+        dataset,
+        folds=np.repeat(np.arange(1, count + 1, dtype=np.int32).repeat(2), sizes),
+        roles=np.repeat(np.array([Role.TRAIN, Role.TEST] * count, dtype=np.int8), sizes),
+    )
+    return dataset, reading
