@@ -1,0 +1,1 @@
+"""A table, written in each format."""

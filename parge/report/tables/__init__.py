@@ -1,0 +1,1 @@
+"""What each table of the report holds, whatever its format."""

@@ -1,0 +1,116 @@
+"""What was run, on what, and what failed."""
+
+import json
+
+from parge.data import paper
+from parge.report.table import Cell, Column, Row, Table, count_cell
+from parge.report.tables.cost import HIDDEN_COLUMN, hidden_cell
+from parge.report.tables.published import paper_name
+from parge.report.wording import MISSING, platform_warning, protocol, unfinished_mark
+from parge.study.findings import Findings
+
+_FAILURES_LISTED = 20
+_CAUSE_LENGTH = 200
+
+
+def method_table(findings: Findings) -> Table:
+    runs = findings.runs
+    rows = [
+        [
+            Cell(method.label),
+            Cell(method.name),
+            hidden_cell(runs["hidden"][runs["method"] == method.label]),
+            Cell(", ".join(f"{key}={_setting_text(value)}" for key, value in method.settings.items())),
+        ]
+        for method in findings.methods
+    ]
+    averages_islands = any(method.name == "ge-plus" for method in findings.methods)
+    return Table(
+        key="methods",
+        title="Methods",
+        columns=[
+            Column("Label", "name"),
+            Column("Method", "name"),
+            HIDDEN_COLUMN,
+            Column("Settings", "prose"),
+        ],
+        rows=rows,
+        notes=[
+            f"Each is run over {protocol(findings)}, on the same splits.",
+            "Hidden units are those of the final network.",
+            "ge-plus averages its islands' networks into one larger network." if averages_islands else "",
+        ],
+        cautions=[unfinished_mark(findings)],
+    )
+
+
+def dataset_table(findings: Findings) -> Table:
+    credits = [paper.credit(name) if (name := paper_name(d.name)) else "" for d in findings.datasets]
+    columns = [
+        Column("Data set", "name"),
+        Column("Task", "name"),
+        *map(Column, ("Rows", "Features", "Classes")),
+    ]
+    if any(credits):
+        columns.append(Column("Credit", "prose"))
+    rows: list[Row] = []
+    for dataset, credit in zip(findings.datasets, credits, strict=True):
+        classes = count_cell(dataset.classes) if dataset.classes else Cell(MISSING, (None,))
+        sizes = count_cell(dataset.rows), count_cell(dataset.features), classes
+        rows.append([Cell(dataset.name), Cell(dataset.task), *sizes, Cell(credit)][: len(columns)])
+    return Table(
+        key="datasets",
+        title="Data sets",
+        columns=columns,
+        rows=rows,
+        notes=["Rows are training and test rows together. Features are counted before one-hot coding."],
+        cautions=[unfinished_mark(findings)],
+    )
+
+
+def platform_table(findings: Findings) -> Table | None:
+    if not findings.platforms:
+        return None
+    return Table(
+        key="platforms",
+        title="Platforms",
+        columns=[Column("Processor and libraries", "prose")],
+        rows=[[Cell(platform)] for platform in findings.platforms],
+        cautions=[unfinished_mark(findings), platform_warning(findings)],
+    )
+
+
+def failure_table(findings: Findings) -> Table | None:
+    if not findings.failures:
+        return None
+    listed = findings.failures[:_FAILURES_LISTED]
+    return Table(
+        key="failures",
+        title="Failed runs",
+        columns=[
+            Column("Data set", "name"),
+            Column("Method", "name"),
+            *map(Column, ("Fold", "Seed")),
+            Column("Cause", "prose"),
+        ],
+        rows=[
+            [
+                Cell(failure.dataset),
+                Cell(failure.method),
+                count_cell(failure.fold),
+                count_cell(failure.seed),
+                Cell(failure.traceback.strip().rpartition("\n")[2][:_CAUSE_LENGTH]),
+            ]
+            for failure in listed
+        ],
+        notes=[
+            f"The first {len(listed)} of {len(findings.failures):,}." if listed != findings.failures else "",
+            "A failed run is in no other table. Resuming the study tries it again.",
+        ],
+        cautions=[unfinished_mark(findings)],
+        key_columns=4,
+    )
+
+
+def _setting_text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, default=str)
