@@ -1,0 +1,72 @@
+"""How test errors spread over folds and seeds."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from parge.report.figures import canvas
+from parge.report.figures.scales import DRAWABLE, fit_scale
+from parge.report.results import TaskResults
+from parge.report.wording import ERROR_UNITS, unfinished_mark
+
+_MOST_DOTS = 30
+_ROW_HEIGHT = 0.19
+_PAGE_HEIGHT = 8.5
+
+
+def distribution_plots(results: TaskResults) -> Iterator[canvas.Plot]:
+    drawable = results.runs[results.runs["test_error"] <= DRAWABLE[1]]
+    errors = {cell: runs.to_numpy() for cell, runs in drawable.groupby(["dataset", "method"])["test_error"]}
+    started = {dataset for dataset, _ in errors}
+    datasets = [dataset for dataset in results.datasets if dataset in started]
+    if not datasets:
+        return
+    names = [canvas.label(method) for method in results.methods]
+    height = _ROW_HEIGHT * len(names) + 0.1
+    rows_a_page = max(1, int(_PAGE_HEIGHT / (height + 0.5)))
+    mark = unfinished_mark(results.findings)
+    caption = " ".join(
+        [
+            f"Test error of the finished runs, {results.task}.",
+            "A box spans the quartiles, its bar is the median, and the line runs from the best to the worst.",
+            "Dots are single runs." * (results.runs_per_cell <= _MOST_DOTS),
+            "Errors that are infinite, or nearly, are left out." * (len(drawable) < len(results.runs)),
+        ]
+    )
+    for key, shown in canvas.pages(f"distributions-{results.task}", datasets, rows_a_page * canvas.COLUMNS):
+        left = 0.2 + canvas.LETTER * max(map(len, names))
+        figure, panels = canvas.panel_grid(
+            shown, height=height, left=left, gap=0.25, bottom=canvas.footer_height(mark)
+        )
+        for index, (axes, dataset) in enumerate(zip(panels, shown, strict=True)):
+            rows = {
+                row: errors[dataset, m] for row, m in enumerate(results.methods) if (dataset, m) in errors
+            }
+            _draw_boxes(axes, rows, dots=results.runs_per_cell <= _MOST_DOTS)
+            log_from = 30 if results.task == "regression" else np.inf
+            fit_scale(axes.xaxis, np.concatenate(list(rows.values())), log_from=log_from)
+            axes.set_ylim(len(names) - 0.4, -0.6)
+            if index % canvas.column_count(len(shown)):
+                axes.set_yticks([])
+            else:
+                axes.set_yticks(range(len(names)), names)
+        x_label = f"Test error ({ERROR_UNITS[results.task]})"
+        yield canvas.finish(figure, key, caption, x_label=x_label, mark=mark)
+
+
+def _draw_boxes(axes: Axes, rows: dict[int, np.ndarray], *, dots: bool) -> None:
+    """A few collections for all methods: `Axes.boxplot` makes seven artists for each."""
+    y = np.array(list(rows))
+    colours = [canvas.colour(row) for row in rows]
+    least, lower, median, upper, most = np.transpose(
+        [np.percentile(e, range(0, 101, 25)) for e in rows.values()]
+    )
+    axes.hlines(y, least, most, colors=colours, linewidth=0.8)
+    axes.hlines(y, lower, upper, colors=colours, linewidth=8, alpha=0.4)
+    axes.vlines(median, y - 0.36, y + 0.36, colors=colours, linewidth=1.6)
+    if dots:
+        heights = np.repeat(y, [len(errors) for errors in rows.values()])
+        shades = [canvas.colour(row) for row in heights]
+        axes.scatter(np.concatenate(list(rows.values())), heights, s=5, c=shades, linewidths=0)
+    axes.grid(axis="x")
