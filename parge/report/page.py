@@ -1,0 +1,40 @@
+"""The report as one HTML page that loads nothing else."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import jinja2
+
+from parge import __version__
+from parge.report.figures.canvas import Plot
+from parge.report.table import Table
+from parge.report.wording import counted, platform_warning, printable, protocol, unfinished_mark
+from parge.study.findings import Findings
+
+
+@dataclass(frozen=True)
+class Section:
+    key: str
+    title: str
+    tables: Sequence[Table] = ()
+    plots: Sequence[Plot] = ()
+
+
+def as_html(findings: Findings, sections: Sequence[Section]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("parge.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "base64": lambda data: base64.b64encode(data).decode()}
+    return environment.get_template("page.html.jinja").render(
+        findings=findings,
+        protocol=protocol(findings),
+        warnings=list(filter(None, [unfinished_mark(findings), platform_warning(findings)])),
+        sections=sections,
+        version=__version__,
+    )

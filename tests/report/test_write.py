@@ -1,0 +1,121 @@
+import html
+import http.server
+import os
+import re
+import shutil
+import subprocess
+import threading
+from dataclasses import replace
+from functools import partial
+
+import matplotlib
+import pytest
+
+from parge.errors import StorageError
+from parge.report.folder import MANIFEST
+from parge.report.wording import printable
+from parge.report.write import write_report
+from parge.study.findings import Failure
+
+
+def program(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not on PATH")
+
+
+@pytest.fixture(scope="module")
+def page(study, awkward_names, tmp_path_factory):
+    """The report of an unfinished study in which everything has an awkward name."""
+    findings = study([*awkward_names[:5], "paper/wine"], awkward_names[7:9], ["ge-bounds", *awkward_names])
+    failure = Failure(*awkward_names[:2], 1, 1, 0, "host", "".join(awkward_names))
+    name = " ".join(awkward_names)
+    findings = replace(findings, name=name, runs=findings.runs[:-1], failures=(failure,), platforms=(name,))
+    return write_report(findings, tmp_path_factory.mktemp("study") / "report")
+
+
+def test_the_files_of_a_small_study(study, tmp_path, capsys):
+    assert write_report(study(), tmp_path) == tmp_path / "index.html"
+    tables = [f"{kind}-classification" for kind in ("errors", "ranks", "wilcoxon", "cost")]
+    tables += ["methods", "datasets", "platforms"]
+    assert {path.name for path in tmp_path.iterdir()} == {
+        *(f"{table}.{suffix}" for table in tables for suffix in ("csv", "md", "tex")),
+        *("distributions-classification.pdf", "curves-classification-scalar.pdf", "box-1.pdf"),
+        *("index.html", "tables.tex", MANIFEST),
+    }
+    assert "Unfinished" not in (tmp_path / "index.html").read_text("utf-8")
+    assert capsys.readouterr() == ("", "")
+
+
+def test_matplotlibs_settings_neither_matter_nor_change(study, tmp_path):
+    findings = study(["wine"], methods=["ga"])
+    plain = write_report(findings, tmp_path / "plain").read_bytes()
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        before = matplotlib.rcParams.copy()
+        assert write_report(findings, tmp_path / "styled").read_bytes() == plain
+        assert matplotlib.rcParams.copy() == before
+
+
+def test_a_new_report_removes_only_the_old_ones_files(study, tmp_path):
+    folder = tmp_path / "report"
+    write_report(study(["wine"], methods=["ga"]), folder)
+    own = [folder / "notes.md", folder / "box-9.pdf", tmp_path / "outside.csv"]
+    for path in own:
+        path.write_text("mine")
+    with (folder / MANIFEST).open("a") as manifest:
+        manifest.write("../outside.csv\n")
+    page = write_report(study((), ["dee"], errors={}), folder)
+    assert not list(folder.glob("*classification*"))
+    assert [path.read_text() for path in own] == ["mine"] * 3
+    assert "Unfinished study: 0 of 8 runs done." in page.read_text("utf-8")
+
+
+def test_a_folder_that_cannot_be_written(study, tmp_path):
+    (tmp_path / "report").touch()
+    with pytest.raises(StorageError, match="cannot write the report in"):
+        write_report(study(errors={}), tmp_path / "report")
+
+
+def test_every_table_says_that_the_study_is_unfinished(page):
+    paths = [p for p in page.parent.iterdir() if p.suffix in {".csv", ".md", ".tex"} and p.stem != "tables"]
+    assert len(paths) == 3 * 13
+    for path in (page, *paths):
+        assert "Unfinished study: 479 of 480 runs done, 1 failed." in path.read_text("utf-8")
+
+
+def test_names_stay_text_in_the_page_and_out_of_file_names(page, awkward_names):
+    text = page.read_text("utf-8")
+    assert "<img src=x" not in text
+    headings = {html.unescape(heading) for heading in re.findall("<th [^>]*>([^<]*)</th>", text)}
+    assert {printable(name) for name in awkward_names} <= headings
+    assert all(re.fullmatch(r"[a-z0-9.-]+", path.name) for path in page.parent.iterdir())
+    assert list(page.parent.parent.iterdir()) == [page.parent]
+    assert all((page.parent / link).is_file() for link in re.findall('<a href="([^#"]+)"', text))
+
+
+def test_the_latex_compiles(page, tmp_path):
+    command = [program("pdflatex"), "-interaction=nonstopmode", f"-output-directory={tmp_path}", "tables.tex"]
+    result = subprocess.run(command, cwd=page.parent, capture_output=True, text=True, errors="replace")
+    assert result.returncode == 0, result.stdout
+    assert "Missing character" not in (tmp_path / "tables.log").read_text(errors="replace")
+
+
+def test_a_browser_asks_for_nothing_but_the_page(page, tmp_path):
+    command = [program("chromium"), "--headless", f"--user-data-dir={tmp_path}", "--enable-logging=stderr"]
+    command += ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]
+    command += ["--disable-component-update", "--disable-sync", "--dump-dom"]
+    if os.geteuid() == 0:
+        command.append("--no-sandbox")
+    requests = []
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            requests.append(self.path)
+
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=page.parent)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}/index.html"
+        result = subprocess.run([*command, url], capture_output=True, encoding="utf-8", timeout=120)
+        server.shutdown()
+    assert requests == ["/index.html"]
+    # The page's policy turns any request to another host into a console error.
+    assert ":CONSOLE" not in result.stderr
+    assert result.stdout.count('src="data:image/svg+xml') == len(list(page.parent.glob("*.pdf")))
