@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from parge.data import target as targets
-from parge.data.columns import doubts, judge_columns
+from parge.data.columns import doubts, judge_columns, refuse_total_row
 from parge.data.dataset import Column, Dataset, Schema
 from parge.data.encoding import Cells, describe, feature_matrix, table_cells
 from parge.data.matching import find_column, locate, require_distinct_names
@@ -46,6 +46,7 @@ def make_plan(table: Table, source: Source) -> Plan:
     target = _find_target(table, source, kept)
     require_distinct_names(table, kept)
     table = _with_target(table, target)
+    refuse_total_row(table, target)
 
     verdicts = judge_columns(table, [column for column in kept if column != target])
     left_out = {

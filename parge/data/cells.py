@@ -6,7 +6,8 @@ import unicodedata
 MISSING = frozenset({"", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "<null>", "NULL", "null"})
 
 _NUMBER = re.compile(r"[+-]?(([0-9]+[.,]?[0-9]*|[.,][0-9]+)(e[+-]?[0-9]+)?|inf|infinity)", re.IGNORECASE)
-_COMMA_OF_EITHER_KIND = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_MARK_OF_EITHER_KIND = re.compile(r"[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}")
+_WORD_JOINERS = str.maketrans("_-", "  ")
 
 
 def tidy(cell: str) -> str:
@@ -15,9 +16,11 @@ def tidy(cell: str) -> str:
 
 
 def loose(cell: str) -> str | float:
-    """What spellings of one value share, whatever their letter case or number format."""
+    """What spellings of one value share, whatever their letter case, word joiners or number format."""
     value = number(cell)
-    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".") if value is None else value
+    if value is not None:
+        return value
+    return unicodedata.normalize("NFKC", cell).casefold().rstrip(".").translate(_WORD_JOINERS)
 
 
 def number(cell: str) -> float | None:
@@ -30,5 +33,5 @@ def is_word(cell: str) -> bool:
 
 
 def may_group_thousands(cell: str) -> bool:
-    """True for 1,234, which is near 1 to some writers and over a thousand to others."""
-    return bool(_COMMA_OF_EITHER_KIND.fullmatch(cell))
+    """True for 1,234 and 1.234, each near 1 to some writers and over a thousand to others."""
+    return bool(_MARK_OF_EITHER_KIND.fullmatch(cell))

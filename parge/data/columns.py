@@ -15,6 +15,7 @@ _FEW_CELLS = 5
 _ID_SHARE = 0.9  # of distinct values; real identifiers repeat now and then
 _FORMATTED_NUMBER = re.compile(r"[-+−(]?[$€£¥]? ?[-+−]?\d+([.,' ]\d+)*+ ?([%$€£¥°]|[^\W\d]{0,4})\)?")  # noqa: RUF001
 _GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}([.,' ]\d{3})+([.,]\d+)?")
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 _ID_HEADING = re.compile(r"(.*[ _])?(id|index)|row|unnamed: 0", re.IGNORECASE)
 
 
@@ -58,6 +59,20 @@ def judge_columns(table: Table, columns: Sequence[int]) -> Verdicts:
             if column not in table.declared.nominal:
                 verdicts.notes += doubts(name, words)
     return verdicts
+
+
+def refuse_total_row(table: Table, target: int) -> None:
+    """A spreadsheet's closing row of sums would otherwise be trained on."""
+    last = len(table.lines) - 1
+    for column, words in table.words.items():
+        code = words.codes[last]
+        if (
+            column != target
+            and code >= 0
+            and words.counts[code] == 1
+            and _TOTAL.fullmatch(words.values[code])
+        ):
+            raise table.fault(last, column, "marks a row of totals, not of data; delete that row")
 
 
 def is_text(table: Table, column: int) -> bool:

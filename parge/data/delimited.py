@@ -32,10 +32,10 @@ def read_delimited(origin: str, text: bytes, expected: Schema | None, separator:
         raise InputError(f"{origin} has a header but no rows of data")
     if headings and len(body[0].cells) != len(headings):
         raise ragged(origin, body[0], len(headings))
+    # The sample has no empty cells of a single column, but those are rows too.
+    first_line = sample[start].line + 1 if len(headings) == 1 else body[0].line
     headings = headings or ("",) * width
-    table = Rows(
-        origin, text, body[0].line, separator, headings, _has_decimal_commas(body, separator)
-    ).table()
+    table = Rows(origin, text, first_line, separator, headings, _has_decimal_commas(body, separator)).table()
     skipped = (f"the text above line {sample[start].line} is skipped",) if start else ()
     return replace(table, notes=skipped)
 
@@ -59,12 +59,9 @@ def _usual_width(sample: list[Record]) -> int:
 
 
 def _choose_separator(text: bytes, expected: Schema | None) -> str:
-    first_line = io.BytesIO(text).readline().decode()
-    if (
-        expected
-        and len(expected.columns) == 1
-        and cells.tidy(first_line).strip('"') == expected.columns[0].name
-    ):
+    first_line = cells.tidy(io.BytesIO(text).readline().decode()).strip('"')
+    names = [cells.loose(column.name) for column in expected.columns] if expected else []
+    if len(names) == 1 and names[0] == cells.loose(first_line):
         return "\t"  # a single column, whose spaces and commas separate nothing
     start = text[:1_000_000]
     candidates = [separator for separator in _SEPARATORS if separator.encode() in start]
@@ -95,7 +92,8 @@ def _score(text: bytes, separator: str) -> float:
 def _has_decimal_commas(body: list[Record], separator: str) -> bool:
     numbers = [cell for record in body for cell in record.cells if cells.number(cell) is not None]
     commas = [cell for cell in numbers if "," in cell]
-    if separator == "," or not commas or any("." in cell for cell in numbers):
+    points = [cell for cell in numbers if "." in cell]
+    if separator == "," or not commas or not all(map(cells.may_group_thousands, points)):
         return False
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     return separator == ";" or not all(map(cells.may_group_thousands, commas))

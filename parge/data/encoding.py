@@ -10,6 +10,8 @@ from parge.data.words import Words
 
 Cells = np.ndarray | Words  # one column, of numbers or of categories
 
+_BLOCK_ROWS = 2048  # transposing in blocks stays in the cache
+
 
 def table_cells(
     table: Table, columns: Sequence[Column], places: Sequence[int], advice: str = ""
@@ -30,4 +32,9 @@ def feature_matrix(columns: Sequence[Column], cells: Sequence[Cells]) -> np.ndar
         part.encode(column.categories or ()) if isinstance(part, Words) else part
         for column, part in zip(columns, cells, strict=True)
     ]
-    return np.ascontiguousarray(np.array(encoded).T)
+    matrix = np.empty((len(encoded[0]), len(encoded)))
+    for start in range(0, len(matrix), _BLOCK_ROWS):
+        rows = slice(start, start + _BLOCK_ROWS)
+        # Adding zero gives -0.0 the bits of -0, which is parsed as an integer.
+        np.add(np.array([values[rows] for values in encoded]).T, 0.0, out=matrix[rows])
+    return matrix

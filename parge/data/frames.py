@@ -47,4 +47,4 @@ def _cells(series: pd.Series, numeric: bool) -> Cells:
         raise InputError(f"column {series.name!r} must hold numbers: {error}") from error
     if np.isinf(values).any():
         raise InputError(f"column {series.name!r} holds infinity at position {np.argmax(np.isinf(values))}")
-    return values + 0.0  # so that -0.0 gives the bits that it gives in a file
+    return values

@@ -36,7 +36,9 @@ def find_header(sample: list[Record], width: int, expected: Schema | None) -> tu
 
 
 def _is_title(row: list[str], width: int) -> bool:
-    return len(row) != width and (row[0].startswith("#") or (len(row) == 1 and cells.is_word(row[0])))
+    return len(row) != width and (
+        row[0].startswith(("#", "sep=")) or (len(row) == 1 and cells.is_word(row[0]))
+    )
 
 
 def _headings(row: list[str], below: list[list[str]]) -> tuple[str, ...]:
@@ -64,7 +66,9 @@ def _holds_names(row: list[str], below: list[list[str]], expected: Schema | None
 
     numbers = [value for value in map(cells.number, row) if value is not None]
     if not numbers:
-        return over_numbers > recurring or (not recurring and any(map(cells.is_word, row)))
+        if over_numbers or over_labels > recurring:
+            return True
+        return not recurring and any(map(cells.is_word, row))
     if recurring:
         return False
     if over_numbers > len(numbers):

@@ -68,7 +68,8 @@ def read_features(argument: str, schema: Schema) -> np.ndarray:
     else:
         tables = [_table(source, schema)]
     cells = (table_cells(table, schema.columns, locate(table, schema)) for table in tables)
-    return np.concatenate([feature_matrix(schema.columns, part) for part in cells])
+    matrices = [feature_matrix(schema.columns, part) for part in cells]
+    return matrices[0] if len(matrices) == 1 else np.concatenate(matrices)
 
 
 def _set_names() -> list[str]:

@@ -56,8 +56,7 @@ class Rows:
 
     def table(self, text_columns: Iterable[int] = ()) -> Table:
         width = len(self.headings)
-        line_count = int(np.count_nonzero(np.frombuffer(self.text, np.uint8) == ord("\n")))
-        line_count += (not self.text.endswith(b"\n")) - (self.first_line - 1)
+        line_count = self.text.count(b"\n") + (not self.text.endswith(b"\n")) - (self.first_line - 1)
         limits.require_at_most(limits.MAX_COLUMNS, width, "columns", self.origin)
         limits.require_at_most(limits.MAX_ROWS, line_count, "rows", self.origin)
         needed = len(self.text) + line_count * width * _PARSER_BYTES_PER_CELL
@@ -75,7 +74,8 @@ class Rows:
             return {column: Words.of(found[column].to_numpy()[rows], _spell) for column in columns}
 
         # pandas pads short rows and keeps empty ones, and either kind ends in a missing cell.
-        suspects = lines[pd.isna(frame[width - 1].to_numpy()) | (width == 1)]
+        last = frame[width - 1].to_numpy()
+        suspects = lines[pd.isna(last) | (last == "")]  # "" is kept beside integers that overflow
         kept = ~np.isin(lines, self._empty_lines(suspects, one_line_each=len(frame) == line_count))
         if not kept.any():
             raise self._no_rows()
@@ -126,17 +126,18 @@ class Rows:
         if not len(suspects):
             return []
         wanted = set(suspects.tolist())
-        lines: Iterable[bytes] = self._stream()
         if one_line_each:  # spare the slower parser all other lines
-            lines = (text if line in wanted else b"" for line, text in enumerate(lines, self.first_line))
-        empty = []
-        for record in records(lines, self.separator, self.first_line):
-            if record.line not in wanted:
-                continue
-            if is_empty(record.cells):
-                empty.append(record.line)
-            elif len(record.cells) != len(self.headings):
-                raise ragged(self.origin, record, len(self.headings))
+            texts = (text for line, text in enumerate(self._stream(), self.first_line) if line in wanted)
+            found = records(texts, self.separator)
+        else:
+            found = (record for record in self._records() if record.line in wanted)
+        width, empty = len(self.headings), []
+        for line, (_, row) in zip(suspects.tolist(), found, strict=False):
+            # In a single column, "" is how a missing value is written.
+            if is_empty(row) and not (row and width == 1):
+                empty.append(line)
+            elif len(row) != width:
+                raise ragged(self.origin, Record(line, row), width)
         return empty
 
     def _records(self) -> Iterator[Record]:

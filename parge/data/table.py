@@ -69,7 +69,7 @@ class Table:
         if np.isinf(values).any():
             row = int(np.argmax(np.isinf(values)))
             raise self.fault(row, column, "is infinite; give a finite number or leave the cell empty")
-        return values + 0.0  # so that -0 and -0.0 give the same bits
+        return values
 
     def _convert(self, column: int, advice: str) -> np.ndarray:
         words = self.words[column]
@@ -79,19 +79,15 @@ class Table:
 
         if self.holds_words(column):
             stray = int(np.argmax(np.isnan(words.numbers)))
-            raise refuse(
-                stray, f"is not a number; correct it, or leave the cell empty if it is missing{advice}"
-            )
+            raise refuse(stray, f"is not a number; correct it or empty the cell{advice}")
         commas = [index for index, value in enumerate(words.values) if "," in value]
-        if commas and any("." in value for value in words.values):
-            raise refuse(
-                commas[0], "has a comma, but other numbers in the column have a point; use one of them"
-            )
-        if (
-            commas
-            and not self.decimal_comma
-            and all(cells.may_group_thousands(words.values[i]) for i in commas)
-        ):
+        points = [index for index, value in enumerate(words.values) if "." in value]
+        if points and self.decimal_comma:
+            raise refuse(points[0], "has a point, but the file has decimal commas; write plain numbers")
+        if points and commas:
+            raise refuse(commas[0], "has a comma, but the column has decimal points; write plain numbers")
+        unclear = all(cells.may_group_thousands(words.values[index]) for index in commas)
+        if commas and unclear and not self.decimal_comma:
             raise refuse(commas[0], "may have a decimal comma or a thousands separator; write plain numbers")
         return words.by_row(words.numbers)
 

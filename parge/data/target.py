@@ -39,7 +39,7 @@ def choose_task(table: Table, column: int) -> tuple[Task, str]:
         return "classification", f"{span}, and is named like a class"
     if repeated and _are_codes(values, counts):
         return "classification", f"{span}, which look like class codes"
-    if distinct <= _MOST_CODES:
+    if repeated and distinct <= _MOST_CODES:
         return "regression", f"{span}, which look like a scale; --task classification overrides"
     return "regression", span
 
@@ -66,7 +66,7 @@ def labels_of(table: Table, column: int) -> Words:
 
 
 def require_classes(table: Table, column: int, labels: Words) -> None:
-    if len(labels.values) > _MOST_CODES and identifies_rows(labels):
+    if len(labels.values) > _FEW_CODES and identifies_rows(labels):
         raise InputError(
             f"{table.origin}: the target {table.name(column)!r} has {len(labels.values):,} different "
             f"labels in {len(labels.codes):,} rows, so they are not classes; check --target and --task"

@@ -1,0 +1,233 @@
+import csv
+import gzip
+import io
+import subprocess
+import sys
+
+import numpy as np
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_array_equal
+
+from parge.data.dataset import Column
+from parge.data.load import load, source_for
+from parge.errors import InputError
+
+CLEAN = "size,colour,count,kind\n1.5,grün,3,a\n-2.25,dark red,?,b\n0.125,grün,7,a\n4.0,dark red,1,b\n"
+FEATURES = [[1.5, 1, 3], [-2.25, 0, np.nan], [0.125, 1, 7], [4, 0, 1]]
+ROWS = [line.split(",") for line in CLEAN.splitlines()]
+
+
+def joined(separator, cell="{}", end="\n"):
+    return "".join(separator.join(map(cell.format, row)) + end for row in ROWS)
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    content = io.BytesIO()
+    book.save(content)
+    return content.getvalue()
+
+
+SAVED = {
+    "clean": CLEAN,
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": joined("\t", end="\r\n").encode("utf-16"),
+    "windows code page": CLEAN.encode("cp1252"),
+    "separate accents": CLEAN.replace("ü", "u\u0308", 1),
+    "old mac line ends": joined(",", end="\r"),
+    "semicolons": joined(";"),
+    "decimal commas": joined(";").replace(".", ","),
+    "quoted decimal commas": joined(",", '"{}"').replace(".", ","),
+    "spaces and decimal commas": joined("  ", '"{}"').replace(".", ","),
+    "bars": joined("|"),
+    "padded": joined(",", "  {} "),
+    "trailing separators": joined(",", end=",\n"),
+    "trailing separators below the header": joined(",", end=",\n").replace(",\n", "\n", 1),
+    "title": "Field survey, 2020\n\n" + CLEAN,
+    "padded titles": "Survey,,,\nRows,4,,\n,,,\n" + CLEAN,
+    "separator line": "sep=;\n" + joined(";"),
+    "comment as header": "# " + CLEAN,
+    "empty rows": CLEAN.replace("a\n", "a\n\n  \n") + ",,,\n",
+    "line break in a cell": CLEAN.replace("dark red", '"dark\nred"') + "\n",
+    "pandas index": "".join(f"{i - 1 if i else ''},{','.join(row)}\n" for i, row in enumerate(ROWS)),
+    "R row names": "".join(f"{f'{i},' if i else ''}{','.join(row)}\n" for i, row in enumerate(ROWS)),
+    "gzip": gzip.compress(CLEAN.encode()),
+    **{f"missing as {mark!r}": CLEAN.replace("?", mark) for mark in ("", "NA", "<null>", "NaN")},
+}
+
+
+@pytest.mark.parametrize("way", SAVED)
+def test_a_table_reads_the_same_however_it_is_saved(read, way):
+    dataset, _ = read(SAVED[way])
+    assert dataset.schema.columns == (Column("size"), Column("colour", ("dark red", "grün")), Column("count"))
+    assert (dataset.schema.target, dataset.schema.classes) == ("kind", ("a", "b"))
+    assert_array_equal(dataset.features, FEATURES)
+    assert_array_equal(dataset.targets, [0, 1, 0, 1])
+
+
+def test_a_workbook_is_read_from_its_largest_sheet(read):
+    rows = [["Survey"], [], ["x", "y"], [0.1, "a"], [None, "b"], [], ["1e-7", "a"]]
+    dataset, reading = read(workbook(notes=[["by", "me"]], data=rows), "book.XLSX")
+    assert_array_equal(dataset.features, [[0.1], [np.nan], [1e-7]])
+    assert "sheet, 'data'" in reading.line()
+
+
+def test_a_fault_in_a_workbook_names_its_row(read):
+    with pytest.raises(InputError, match="line 5, column 'x': 'oops'"):
+        read(workbook(data=[["x", "y"], [1, "a"], [], [2, "b"], ["oops", "a"], [3, "b"]]), "book.xlsx")
+
+
+ARFF = """% a comment
+@RELATION things
+@attribute 'the size' NUMERIC
+@attribute grade {1, 2, 10}
+@attribute note {'it\\'s, fine', "50%"}
+@attribute class{yes,no}
+@data
+1.5, 10, 'it\\'s, fine', yes % why
+% a comment, with commas
+?, 2, "50%", no
+"""
+
+
+def test_arff_follows_its_declarations(read):
+    dataset, _ = read(ARFF, "things.arff")
+    assert dataset.schema.columns == (
+        Column("the size"),
+        Column("grade", ("10", "2")),
+        Column("note", ("50%", "it's, fine")),
+    )
+    assert_array_equal(dataset.features, [[1.5, 0, 1], [np.nan, 1, 0]])
+    assert_array_equal(dataset.targets, [1, 0])
+
+
+def test_keel_names_its_inputs_and_output(read):
+    head = "@relation r\n@attribute y real[0,9]\n@attribute a integer [1, 5]\n@attribute b real\n"
+    dataset, reading = read(head + "@inputs a\n@outputs y\n@data\n0, <null>, 3\n1, 5, 4\n", "r.dat")
+    assert (dataset.schema.target, dataset.schema.task) == ("y", "regression")
+    assert_array_equal(dataset.features, [[np.nan], [5]])
+    assert reading.columns_left_out == {"b": "not an input"}
+
+
+def test_the_authors_format_trusts_its_rows(read):
+    dataset, _ = read("2\n2\n1 2 0.500000 \n3 4 0.000000 \n5 6 0.5\n", "a.train")
+    assert_array_equal(dataset.features, [[1, 2], [3, 4], [5, 6]])
+    assert dataset.schema.classes == ("0.000000", "0.500000")
+    assert not dataset.schema.named
+
+
+@pytest.mark.parametrize(
+    ("content", "header", "rows"),
+    [
+        ("1,2,a\n3,4,b\n5,6,a\n", None, 3),
+        ("  1   2\ta\n3 4   b\n", None, 2),
+        ("y,n,a\nn,n,b\ny,y,a\n", None, 3),
+        ("# made today\n1 2 a b\n3 4 a c\n", None, 2),
+        ("p,q,r\nn,n,b\ny,y,a\n", ("p", "q", "r"), 2),
+        ("x,y\n1,y\n2,n\n", ("x", "y"), 2),
+        ("2019,2020,y\n7,3,0\n5,6,1\n", ("2019", "2020", "y"), 2),
+        ("0,1,2\n0.5,3,0\n5,6,1\n", ("0", "1", "2"), 2),
+        ("0,1,y\n5,3,a\n5,6,b\n1,2,a\n1,2,b\n", ("0", "1", "y"), 4),
+    ],
+)
+def test_a_header_is_told_from_data(read, content, header, rows):
+    dataset, _ = read(content)
+    assert (dataset.schema.header if dataset.schema.named else None) == header
+    assert len(dataset.targets) == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("\n \n", "is empty"),
+        ("x,y\n", "no rows of data"),
+        ("x\n1\n2\n", "no feature"),
+        ("x,z,y\n1,2,a\n\n3,b\n4,5,a\n", "line 4: expected 3 cells .* found 2"),
+        ("x,y\n1,a\n2,b\n3,b,9\n4,a\n", "line 4: expected 2 cells .* found 3"),
+        (f"x,y\n1,{10**30}\n2\n3,4\n", "line 3: expected 2 cells"),
+        ("x,y\n1,2,a\n2,3,b\n4,4,a\n", "line 1: expected 3 cells"),
+        ('x,y\n1,a\n2,"b\n3,a\n', "line 3: a quotation mark"),
+        ('x,y\n1,"a\nb"\n2,b\noops,b\n3,b\n', "line 5, column 'x': 'oops' is not a number"),
+        ("oops,5,2,a\n1,2,3,b\n4,5,6,a\n7,8,9,b\n", "line 1, column 1: 'oops'"),
+        ("x,y\n1,a\n-Inf,b\n", "line 3, column 'x': '-Inf' is infinite"),
+        ("x,y\n1,a\n1e999,b\n", "'1e999' is infinite"),
+        ("x,x,y\n1,2,a\n3,4,b\n", "columns 1 and 2 have the duplicate name 'x'"),
+        ("x\ty\n1,234\ta\n2,500\tb\n", "decimal comma or a thousands separator"),
+        ("x;z;y\n1,5;1.234;a\n2,5;2.500;b\n", "'1.234' has a point"),
+        ('x,y\n"1,234.5",a\n"2,500.0",b\n', "not a plain number"),
+        ("x,y\n" + "".join(f"${i}.50,{i % 2}\n" for i in range(12)), "not a plain number"),
+        ("n,x,y\na,1,1.5\na,2,2.5\nTotal,3,4\n", "line 4, column 'n': 'Total' marks a row of totals"),
+        (bytes(range(256)), "not plain text"),
+        (gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
+        (b"PK\x03\x04 cut short", "damaged or is not an xlsx"),
+        ("3\n2\n1 2\n3 4\n", "line 3: found 2 cells, but the file declares 3"),
+        ("@relation r\n@attribute a real\n", "no @data"),
+        ("@relation r\n@attribute a real\n@attribute b real\n@data\n{0 1}\n", "sparse"),
+        ("@relation r\n@attribute a real\n@attribute b real\n@data\nx,1\ny,2\n", "line 5, column 'a'"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_the_cause(read, content, message):
+    with pytest.raises(InputError, match=rf"table\.csv.*{message}"):
+        read(content)
+
+
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=8),
+    st.sampled_from([(",", "."), (";", ","), ("\t", "."), (" ", ".")]),
+    st.sampled_from(["{!r}", "{:.17e}", '" {!r} "']),
+)
+def test_numbers_keep_every_bit(tmp_path_factory, values, marks, style):
+    separator, decimal = marks
+    rows = [f"{style.format(x).replace('.', decimal)}{separator}{i % 2}" for i, x in enumerate(values)]
+    path = tmp_path_factory.getbasetemp() / "numbers.csv"
+    path.write_text("\n".join([f"x{separator}y", *rows]))
+    assert load(source_for(str(path)), None)[0].features[:, 0].tolist() == values
+
+
+@given(st.integers(0, len(CLEAN)), st.integers(0, 9), st.text(",;\t \n\r\"'?1.ex\0", max_size=5))
+def test_a_damaged_file_is_read_or_refused(tmp_path_factory, start, length, damage):
+    path = tmp_path_factory.getbasetemp() / "damaged.csv"
+    path.write_bytes((CLEAN[:start] + damage + CLEAN[start + length :]).encode())
+    try:
+        dataset, reading = load(source_for(str(path)), None)
+    except InputError as error:
+        assert "damaged" in str(error)
+    else:
+        assert dataset.features.shape == (reading.rows, reading.features)
+
+
+def test_reading_a_file_does_not_import_the_slow_libraries(write):
+    script = (
+        "import sys; from parge.data.load import *; load(source_for(sys.argv[1]), None);"
+        "assert not {'sklearn', 'pooch', 'openpyxl'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script, write(CLEAN)], check=True)
+
+
+def listed(path):
+    return list(csv.DictReader(path.read_text(encoding="utf-8").splitlines()))
+
+
+def test_publishers_files(shared_data):
+    for expected in listed(shared_data / "native" / "expected.csv"):
+        target = "1" if expected["file"] == "hepatitis.data" else None
+        dataset, reading = load(source_for(expected["file"], target, base=shared_data / "native"), None)
+        for key in ("rows", "features", "task", "classes", "missing_cells", "rows_with_missing"):
+            assert str(reading.summary()[key]) == (expected[key] or "0"), (expected["file"], key)
+        assert dataset.schema.header.index(reading.target) + 1 == int(expected["target_column_1based"])
+        assert len(reading.columns_left_out) == int(expected["id_columns"])
+
+
+def test_the_papers_sets_as_plain_csv(shared_data):
+    for expected in listed(shared_data / "index.csv"):
+        _, reading = load(source_for(f"{expected['name']}.csv", base=shared_data / "clean"), None)
+        for key in ("name", "rows", "features", "target", "task", "classes"):
+            assert str(reading.summary()[key]) == (expected[key] or "0"), (expected["name"], key)
