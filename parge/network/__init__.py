@@ -1,0 +1,1 @@
+"""Heads, loss, gradient and the compiled kernels."""

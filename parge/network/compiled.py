@@ -1,0 +1,51 @@
+"""How parge compiles: one signature for each kernel, cached on disk, without the GIL."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+
+Compiled = Callable[..., Any]
+
+_waiting: list[tuple[Any, str]] = []
+
+# A part of a kernel. It allocates nothing, so the arrays that it is passed need no reference counts.
+inlined: Callable[[Compiled], Compiled] = numba.njit(
+    forceinline=True, error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, _nrt=False
+)
+
+
+def kernel(signature: str) -> Callable[[Compiled], Compiled]:
+    def register(function: Compiled) -> Compiled:
+        jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
+        try:
+            dispatcher = jit(function)
+        except RuntimeError:  # neither the install nor the home folder can be written
+            numba.config.CACHE_DIR = _private_cache()  # type: ignore[attr-defined]
+            dispatcher = jit(function)
+        _waiting.append((dispatcher, signature))
+        return dispatcher
+
+    return register
+
+
+def compile_kernels() -> None:
+    """Compile or load every kernel now, so that no run's time includes it."""
+    for dispatcher, signature in _waiting[:]:
+        if not dispatcher.signatures:
+            dispatcher.compile(signature)
+        dispatcher.disable_compile()
+    _waiting.clear()
+
+
+def _private_cache() -> str:
+    folder = Path(tempfile.gettempdir(), f"parge-kernels-{os.getuid()}")
+    folder.mkdir(mode=0o700, exist_ok=True)
+    facts = folder.lstat()
+    # Numba runs what it finds in its cache, so nobody else may have written there.
+    if facts.st_uid != os.getuid() or facts.st_mode & 0o077:
+        return tempfile.mkdtemp(prefix="parge-kernels-")
+    return str(folder)

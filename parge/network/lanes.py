@@ -1,0 +1,213 @@
+"""A Numba type for one number from each of 32 rows, held in vector registers.
+
+LLVM lowers it on any processor. Every operation is lane by lane and exactly rounded, and `total` adds in a
+fixed order, so a result never depends on what the compiler chose to vectorise.
+"""
+
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 32
+
+# Past this the logistic function is within 5e-18 of 0 or 1, and its square is not yet denormal in float32.
+_EXPONENT_LIMIT = 40.0
+_MANTISSA_BITS = {32: 23, 64: 52}
+_EXPONENT_BIAS = {32: 127, 64: 1023}
+_POWER_OF_TWO = {  # 2^x on [-1/2, 1/2]: a minimax fit within 1e-7, and Taylor's series within 2e-16
+    32: [1.0, 0.693146978, 0.240222421, 0.0555073374, 0.00967151281, 0.00132647272],
+    64: [math.log(2) ** power / math.factorial(power) for power in range(13)],
+}
+_LOG_TERMS = {32: 5, 64: 11}
+
+
+class Lanes(types.Type):
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(name=f"Lanes({dtype})")
+
+
+@register_model(Lanes)
+class _LanesModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, lanes: Lanes) -> None:
+        element = manager.lookup(lanes.dtype).get_value_type()
+        super().__init__(manager, lanes, ir.VectorType(element, LANES))
+
+
+def _bits(vector: Any) -> int:
+    return 32 if isinstance(vector.type.element, ir.FloatType) else 64
+
+
+def _constant(like: Any, value: float) -> Any:
+    return ir.Constant(like.type, [value] * LANES)
+
+
+def _as_integers(builder: Any, vector: Any) -> Any:
+    return builder.bitcast(vector, ir.VectorType(ir.IntType(_bits(vector)), LANES))
+
+
+def _pick(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes))
+
+
+def _fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    shape = ir.FunctionType(a.type, [a.type] * 3)
+    function = cgutils.get_or_insert_function(builder.module, shape, f"llvm.fma.v{LANES}f{_bits(a)}")
+    return builder.call(function, [a, b, c])
+
+
+def _limited(builder: Any, x: Any, comparison: str, limit: Any) -> Any:
+    """A NaN in `x` stays."""
+    return builder.select(builder.fcmp_ordered(comparison, x, limit), limit, x)
+
+
+def _polynomial(builder: Any, x: Any, coefficients: Sequence[float]) -> Any:
+    value = _constant(x, coefficients[-1])
+    for coefficient in reversed(coefficients[:-1]):
+        value = _fma(builder, value, x, _constant(x, coefficient))
+    return value
+
+
+def _exp_factors(builder: Any, x: Any, sign: int) -> tuple[Any, Any]:
+    """2^fraction and 2^whole, whose product is exp(sign x)."""
+    bits = _bits(x)
+    x = _limited(builder, x, ">", _constant(x, _EXPONENT_LIMIT))
+    x = _limited(builder, x, "<", _constant(x, -_EXPONENT_LIMIT))
+    to_base_two = _constant(x, sign / math.log(2))
+    # Adding this rounds to a whole number, and leaves its biased exponent in the lowest bits.
+    rounder = _constant(x, 1.5 * 2 ** _MANTISSA_BITS[bits] + _EXPONENT_BIAS[bits])
+    rounded = _fma(builder, x, to_base_two, rounder)
+    fraction = _fma(builder, x, to_base_two, builder.fsub(rounder, rounded))
+    whole = _as_integers(builder, rounded)
+    power = builder.bitcast(builder.shl(whole, _constant(whole, _MANTISSA_BITS[bits])), x.type)
+    return _polynomial(builder, fraction, _POWER_OF_TWO[bits]), power
+
+
+def _logistic(builder: Any, x: Any) -> Any:
+    one = _constant(x, 1.0)
+    return builder.fdiv(one, _fma(builder, *_exp_factors(builder, x, -1), one))
+
+
+def _log(builder: Any, x: Any) -> Any:
+    """log(2^e m) = e log 2 + 2 artanh((m - 1) / (m + 1)), with m near 1."""
+    whole, one = _as_integers(builder, x), _constant(x, 1.0)
+    shift = _constant(whole, _MANTISSA_BITS[_bits(x)])
+    exponent = builder.ashr(builder.sub(whole, _as_integers(builder, _constant(x, math.sqrt(0.5)))), shift)
+    mantissa = builder.bitcast(builder.sub(whole, builder.shl(exponent, shift)), x.type)
+    ratio = builder.fdiv(builder.fsub(mantissa, one), builder.fadd(mantissa, one))
+    terms = [2 / (2 * k + 1) for k in range(_LOG_TERMS[_bits(x)])]
+    series = _polynomial(builder, builder.fmul(ratio, ratio), terms)
+    keep_nan = builder.fsub(x, x)
+    from_exponent = _fma(builder, builder.sitofp(exponent, x.type), _constant(x, math.log(2)), keep_nan)
+    return _fma(builder, series, ratio, from_exponent)
+
+
+def _emitting(emit: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda context, builder, signature, arguments: emit(builder, *arguments)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    array = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(array.data, [arguments[1]])
+
+
+def _vector_address(builder: Any, address: Any, context: Any, array: Any) -> Any:
+    return builder.bitcast(address, context.get_value_type(Lanes(array.dtype)).as_pointer())
+
+
+def _spread(context: Any, builder: Any, lanes: Lanes, value: Any) -> Any:
+    empty = ir.Constant(context.get_value_type(lanes), ir.Undefined)
+    return _pick(builder, builder.insert_element(empty, value, ir.IntType(32)(0)), [0] * LANES)
+
+
+@intrinsic
+def load(typing: Any, array: Any, offset: Any) -> Any:
+    """The 32 numbers from a flat offset into a contiguous array."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        return builder.load(_vector_address(builder, address, context, array), align=4)
+
+    return Lanes(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = _address(context, builder, signature, arguments)
+        builder.store(arguments[2], _vector_address(builder, address, context, array), align=4)
+
+    return types.void(array, types.intp, Lanes(array.dtype)), emit
+
+
+@intrinsic
+def broadcast(typing: Any, array: Any, offset: Any) -> Any:
+    """The one number at a flat offset, in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        value = builder.load(_address(context, builder, signature, arguments))
+        return _spread(context, builder, signature.return_type, value)
+
+    return Lanes(array.dtype)(array, types.intp), emit
+
+
+@intrinsic
+def filled(typing: Any, array: Any, value: Any) -> Any:
+    """`value` in every lane, in the precision of `array`."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _spread(context, builder, signature.return_type, arguments[1])
+
+    return Lanes(array.dtype)(array, array.dtype), emit
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    return a(a, a, a), _emitting(_fma)
+
+
+@intrinsic
+def larger(typing: Any, a: Any, b: Any) -> Any:
+    return a(a, a), _emitting(lambda builder, x, y: _limited(builder, x, "<", y))
+
+
+@intrinsic
+def logistic(typing: Any, x: Any) -> Any:
+    return x(x), _emitting(_logistic)
+
+
+@intrinsic
+def exp(typing: Any, x: Any) -> Any:
+    return x(x), _emitting(lambda builder, value: builder.fmul(*_exp_factors(builder, value, 1)))
+
+
+@intrinsic
+def log(typing: Any, x: Any) -> Any:
+    return x(x), _emitting(_log)
+
+
+@intrinsic
+def total(typing: Any, x: Any) -> Any:
+    def emit(builder: Any, vector: Any) -> Any:
+        while (half := vector.type.count // 2) > 0:
+            low, high = list(range(half)), list(range(half, 2 * half))
+            vector = builder.fadd(_pick(builder, vector, low), _pick(builder, vector, high))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return x.dtype(x), _emitting(emit)
+
+
+for _operator, _instruction in [
+    (operator.add, ir.IRBuilder.fadd),
+    (operator.sub, ir.IRBuilder.fsub),
+    (operator.mul, ir.IRBuilder.fmul),
+    (operator.truediv, ir.IRBuilder.fdiv),
+]:
+    type_callable(_operator)(lambda context: lambda a, b: a if isinstance(a, Lanes) and a == b else None)
+    lower_builtin(_operator, Lanes, Lanes)(_emitting(_instruction))
