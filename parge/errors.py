@@ -12,6 +12,10 @@ class StorageError(Exception):
     """A file could not be written. What was saved before is whole."""
 
 
+class Unfinished(RuntimeError):
+    """A study was stopped, or some of its runs failed. What did finish is saved."""
+
+
 def unknown(kind: str, given: str, valid: Iterable[str]) -> InputError:
     """The error for a name that is not one of `valid`, with the nearest that is."""
     nearest = difflib.get_close_matches(given, list(valid), n=1, cutoff=0)

@@ -52,5 +52,10 @@ class Dataset:
         own = self.folds == fold
         return np.flatnonzero(np.where(own, self.roles == Role.TRAIN, self.roles == Role.HELD_OUT))
 
+    def training(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
+        """The features and targets of a fold's training rows."""
+        rows = slice(None) if fold == ALL_ROWS else self.train_rows(fold)
+        return self.features[rows], self.targets[rows]
+
     def test_rows(self, fold: int) -> np.ndarray:
         return np.flatnonzero((self.folds == fold) & (self.roles != Role.TRAIN) & (fold != ALL_ROWS))

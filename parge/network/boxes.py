@@ -47,12 +47,14 @@ def box_extremes(
     intervals = _unit_intervals(boxes, sizes)
     distinct = Distinct(*intervals.shape)
     units = distinct.number(intervals)
-    return _extremes(boxes, units, distinct.rows[: distinct.count], rows, sizes, decay, uniforms, order, abandon)
+    return _extremes(
+        boxes, units, distinct.rows[: distinct.count], rows, sizes, decay, uniforms, order, abandon
+    )
 
 
 @kernel(f"(f4[:, :, ::1], {SIZES})")
 def _unit_intervals(boxes: np.ndarray, sizes: Sizes) -> np.ndarray:
-    """For each unit of each box: lower bounds, upper bounds, and its place, which picks its uniform numbers."""
+    """For each unit of each box: its bounds, and its place, which picks its uniform numbers."""
     inputs, hidden, outputs, _ = sizes
     stride = outputs + inputs + 1
     intervals = np.empty((len(boxes) * hidden, 2 * stride + 1), np.float32)
@@ -67,7 +69,9 @@ def _unit_intervals(boxes: np.ndarray, sizes: Sizes) -> np.ndarray:
 
 
 @inlined
-def _units_of(boxes: np.ndarray, count: int, units: np.ndarray, hidden: int, used: np.ndarray, out: np.ndarray) -> int:
+def _units_of(
+    boxes: np.ndarray, count: int, units: np.ndarray, hidden: int, used: np.ndarray, out: np.ndarray
+) -> int:
     """List in `out` the distinct units of the first `count` of `boxes`."""
     for unit in range(len(used)):
         used[unit] = 0
@@ -132,7 +136,9 @@ def _extremes(
             for position in range(alive):
                 box = running[position]
                 at = np.uintp(box)
-                partial[at] += block_loss(rows, block, sizes, table, biases, units, box, activations, predictions)
+                partial[at] += block_loss(
+                    rows, block, sizes, table, biases, units, box, activations, predictions
+                )
                 running[np.uintp(kept)] = box
                 kept += (not abandon) | (partial[at] <= result[at, E_MIN])
             alive = kept

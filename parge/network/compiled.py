@@ -24,7 +24,7 @@ def kernel(signature: str) -> Callable[[Compiled], Compiled]:
         try:
             dispatcher = jit(function)
         except RuntimeError:  # neither the install nor the home folder can be written
-            numba.config.CACHE_DIR = _private_cache()  # type: ignore[attr-defined]
+            numba.config.CACHE_DIR = _private_cache()
             dispatcher = jit(function)
         _waiting.append((dispatcher, signature))
         return dispatcher

@@ -45,5 +45,7 @@ class Distinct:
     def number(self, rows: np.ndarray) -> np.ndarray:
         if self.count + len(rows) > len(self.rows):
             raise OverflowError("no room for the rows")
-        numbers, self.count = _number(rows.view(np.uint32), self.rows.view(np.uint32), self._slots, self.count)
+        numbers, self.count = _number(
+            rows.view(np.uint32), self.rows.view(np.uint32), self._slots, self.count
+        )
         return numbers

@@ -44,7 +44,9 @@ def _propagate_back(
     for h in range(hidden):
         delta = filled(rows, 0.0)
         for k in range(outputs):
-            delta = fma(broadcast(weights, h * (outputs + inputs + 1) + k), load(output_deltas, k * LANES), delta)
+            delta = fma(
+                broadcast(weights, h * (outputs + inputs + 1) + k), load(output_deltas, k * LANES), delta
+            )
         activation = load(activations, h * LANES)
         store(hidden_deltas, h * LANES, delta * activation * (one - activation))
 
@@ -73,7 +75,9 @@ def gradients(
                 active, deltas = activations[b * hidden * LANES :], output_deltas[b * outputs * LANES :]
                 activate(rows, first + b, sizes, weights, units, hidden, active)
                 loss += block_loss(rows, first + b, sizes, weights, biases, units, 0, active, deltas)
-                _propagate_back(rows, first + b, sizes, weights, active, deltas, hidden_deltas[b * hidden * LANES :])
+                _propagate_back(
+                    rows, first + b, sizes, weights, active, deltas, hidden_deltas[b * hidden * LANES :]
+                )
             # The mask follows the inputs, and serves as the input of every bias.
             for i in range(inputs + 1):
                 for h in range(hidden):

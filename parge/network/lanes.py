@@ -53,7 +53,9 @@ def _as_integers(builder: Any, vector: Any) -> Any:
 
 
 def _pick(builder: Any, vector: Any, lanes: Sequence[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes))
+    return builder.shuffle_vector(
+        vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
+    )
 
 
 def _fma(builder: Any, a: Any, b: Any, c: Any) -> Any:

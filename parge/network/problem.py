@@ -29,10 +29,10 @@ class Crew:
 
 
 class Problem:
-    """Losses over training rows, plus `decay` times the sum of squared weights. NaN comes back as infinity."""
+    """Losses over training rows, plus `decay` times the squared weights. NaN comes back as infinity."""
 
-    def __init__(self, rows: Rows, seed: int = 0, crew: Crew | None = None) -> None:
-        self.rows, self.network, self.crew = rows, rows.network, crew or Crew()
+    def __init__(self, rows: Rows, seed: int = 0) -> None:
+        self.rows, self.network, self.crew = rows, rows.network, Crew()
         self.tally = Tally()
         self.decay = 0.0
         self._seed = seed

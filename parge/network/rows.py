@@ -1,6 +1,7 @@
 """A run's training rows, and evaluation over them on this rank's threads."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, NamedTuple
@@ -57,11 +58,17 @@ def _pool(threads: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(threads, thread_name_prefix="parge")
 
 
+def timed(work: Callable[..., np.ndarray], *arguments: Any) -> tuple[np.ndarray, float]:
+    began = time.thread_time()
+    return work(*arguments), time.thread_time() - began
+
+
 class Rows:
     def __init__(self, inputs: np.ndarray, targets: np.ndarray, network: Network, threads: int = 1) -> None:
         """`inputs` are prepared; `targets` are class numbers or prepared values."""
         compile_kernels()
         self.inputs, self.targets, self.network, self.threads = inputs, targets, network, threads
+        self.helped_seconds = 0.0
         self._packed: dict[type, np.ndarray] = {}
         self._subsets: dict[InnerFold, Rows] = {}
 
@@ -96,5 +103,13 @@ class Rows:
         if self.threads == 1:
             return operation(request.items, *common)
         own, *others = request.shares(self.threads, _SHORTEST_THREAD_SHARE)
-        pending = [_pool(self.threads - 1).submit(operation, share.items, *common) for share in others]
-        return np.concatenate([operation(own.items, *common), *(share.result() for share in pending)])
+        pending = [_pool(self.threads - 1).submit(timed, operation, share.items, *common) for share in others]
+        return self.gathered(operation(own.items, *common), (share.result() for share in pending))
+
+    def gathered(self, own: np.ndarray, others: Iterable[tuple[np.ndarray, float]]) -> np.ndarray:
+        """Join the answers to a request's shares, and note the time that helpers spent on theirs."""
+        answers = [own]
+        for answer, seconds in others:
+            answers.append(answer)
+            self.helped_seconds += seconds
+        return np.concatenate(answers) if len(answers) > 1 else own

@@ -16,7 +16,7 @@ Sizes = tuple[int, int, int, int]
 
 @dataclass(frozen=True)
 class Network:
-    """Weights are `[v_1..v_K, w_1..w_d, b]` for each hidden unit (bounds paper eq. 2), then K output biases."""
+    """Weights are `[v_1..v_K, w_1..w_d, b]` for each unit (bounds paper eq. 2), then K output biases."""
 
     inputs: int
     hidden: int

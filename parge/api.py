@@ -1,0 +1,86 @@
+"""Running a study from Python, and loading its results."""
+
+import math
+import os
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from parge.errors import Unfinished
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from parge.parallel.team import Team
+
+PathLike = str | os.PathLike[str]
+
+
+def run(
+    job: PathLike | Mapping[str, Any],
+    out: PathLike | None = None,
+    *,
+    threads: int | None = None,
+    max_time: float = math.inf,
+    checkpoint_every: float = 30.0,
+) -> "pd.DataFrame | None":
+    """Run, resume or extend the study of a job file, or of a dict with a job file's keys.
+
+    Returns its results as `load_results` does. Raises InputError for a mistake, and Unfinished if the study
+    was stopped or some runs failed. Under a launcher, call it on every rank: all but rank 0 get None.
+    """
+    return _conduct(job, out, threads, max_time, checkpoint_every)
+
+
+def resume(
+    folder: PathLike,
+    *,
+    threads: int | None = None,
+    max_time: float = math.inf,
+    checkpoint_every: float = 30.0,
+) -> "pd.DataFrame | None":
+    """As `run`, for the study in a folder."""
+    return _conduct(None, folder, threads, max_time, checkpoint_every)
+
+
+def load_results(folder: PathLike) -> "pd.DataFrame":
+    """A row for each finished run, with the columns of results.csv and `hidden`."""
+    from parge.store.reading import read_findings
+
+    return read_findings(Path(folder)).runs
+
+
+def _conduct(
+    job: PathLike | Mapping[str, Any] | None, out: PathLike | None, *limits: Any
+) -> "pd.DataFrame | None":
+    from parge.parallel.signals import stopping_on_signals
+    from parge.parallel.team import together
+    from parge.study.fingerprint import one_blas_thread
+
+    def lead(team: "Team") -> tuple[Path, int, int]:
+        from parge.parallel.conduct import conduct_study
+        from parge.parallel.master import Limits, Observer
+        from parge.study.job import job_from, read_job
+
+        class Warner(Observer):
+            def warn(self, line: str) -> None:
+                warnings.warn(line, stacklevel=2)
+
+        wanted = None if job is None else job_from(job) if isinstance(job, Mapping) else read_job(Path(job))
+        folder = wanted.default_folder if wanted and out is None else Path(out or "")
+        status, _ = conduct_study(team, folder, wanted, Limits(*limits), Warner())
+        return folder, status.failed, status.planned - status.finished - status.failed
+
+    with stopping_on_signals() as stop, one_blas_thread():
+        outcome = together(stop, lead)
+    if outcome is None:
+        return None
+    folder, failed, left = outcome
+    if stop.reason == "SIGINT" and left:
+        raise KeyboardInterrupt
+    if failed or left:
+        raise Unfinished(
+            f"{folder}: {failed:,} runs failed and {left:,} are left; see `parge status`, and resume"
+        )
+    return load_results(folder)

@@ -1,0 +1,71 @@
+"""The commands. The only code that prints or exits."""
+
+import importlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+from typing import NoReturn
+
+from parge.cli.arguments import parse
+from parge.errors import InputError, StorageError
+from parge.parallel.launcher import announced_rank
+from parge.parallel.signals import StopFlag
+
+FINISHED, FAILED, BAD_INPUT, STOPPED = 0, 1, 2, 75
+
+# One BLAS thread a rank: more would fight the other ranks for cores, and change the order of sums.
+_BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+
+
+def main(argv: Sequence[str] | None = None) -> NoReturn:
+    os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    try:
+        status = _execute(sys.argv[1:] if argv is None else argv)
+        sys.stdout.flush()
+    except (InputError, StorageError) as error:
+        status = BAD_INPUT if isinstance(error, InputError) else FAILED
+        complain(f"error: {error}")
+    except MemoryError:
+        status = FAILED
+        complain("error: this machine ran out of memory")
+    except KeyboardInterrupt:
+        status = 128 + signal.SIGINT
+    except BrokenPipeError:  # as in `parge predict ... | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 128 + signal.SIGPIPE
+    # Launchers mix up the ranks' statuses, or kill rank 0 when another fails. So only rank 0 has one.
+    _exit(FINISHED if announced_rank() else status)
+
+
+def complain(line: str) -> None:
+    if not announced_rank():
+        print(f"parge: {line}", file=sys.stderr, flush=True)
+
+
+def _execute(argv: Sequence[str]) -> int:
+    arguments = parse(argv, quiet=announced_rank() > 0)
+    module, _, function = arguments.handler.partition(":")
+
+    def command(*extra: object) -> int:
+        return getattr(importlib.import_module(f"parge.cli.{module}"), function)(arguments, *extra)
+
+    if not arguments.parallel:
+        return FINISHED if announced_rank() else command()
+    stop = StopFlag()
+    stop.install()  # before the heavy imports, during which a signal would otherwise kill the rank
+    from parge.parallel.team import together
+
+    return together(stop, command) or FINISHED
+
+
+def _exit(status: int) -> NoReturn:
+    if any(thread.name == "parge-worker" for thread in threading.enumerate()):
+        # It is in a long step whose result is not wanted, and Python's clean-up would wait for its threads.
+        from parge.parallel.transport import finalize
+
+        sys.stdout.flush()
+        finalize()
+        os._exit(status)
+    sys.exit(status)

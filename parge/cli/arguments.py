@@ -1,0 +1,169 @@
+"""The command line. It imports nothing heavy, so that `--help` answers at once."""
+
+import argparse
+import math
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import parge
+
+_DATA = "a file, a built-in set (iris, wine, wdbc, xor4) or paper/NAME"
+_METHODS = "ge-plus (default), ge-bounds, ga, gra, pso, de, adam, rprop, lbfgs, neat, or module:name"
+
+
+def parse(argv: Sequence[str], quiet: bool = False) -> argparse.Namespace:
+    """With `quiet`, help and mistakes print nothing and exit 0: rank 0 speaks for all."""
+
+    class Parser(argparse.ArgumentParser):
+        def _print_message(self, message: str, file: Any = None) -> None:
+            if not quiet:
+                super()._print_message(message, file)
+
+        def error(self, message: str) -> Any:
+            self.exit(0 if quiet else 2, f"parge: error: {message}; see `{self.prog} --help`\n")
+
+    parser = Parser(
+        prog="parge",
+        description="Train small neural networks by evolution. With no command, run the demo study.",
+        epilog="Exit status: 0 finished; 1 some runs failed; 2 bad input; 75 stopped with work left.",
+    )
+    parser.add_argument("--version", action="version", version=f"parge {parge.__version__}")
+    _commands(parser.add_subparsers(metavar="COMMAND", required=True))
+    words, passed_on = list(argv), []
+    if not words or (words[0].startswith("--") and words[0] not in ("--help", "--version")):
+        words.insert(0, "demo")
+    if words[0] == "submit" and "--" in words:
+        words, passed_on = words[: words.index("--")], words[words.index("--") + 1 :]
+    arguments, extra = parser.parse_known_args(words)
+    if hasattr(arguments, "inputs") and not any(word.startswith("-") for word in extra):
+        arguments.inputs += extra  # data sets named after an option
+    elif extra:
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    arguments.sbatch_options = passed_on
+    return arguments
+
+
+def _commands(commands: Any) -> None:
+    def command(name: str, handler: str, purpose: str, parallel: bool = False) -> argparse.ArgumentParser:
+        parser = commands.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        parser.set_defaults(handler=handler, parallel=parallel)
+        return parser
+
+    parser = command("run", "studies:run", "run a study; the same command again resumes or extends it", True)
+    _study_options(parser)
+    _out_option(parser)
+    _limit_options(parser)
+
+    parser = command("demo", "studies:demo", "run the built-in demo study", True)
+    _out_option(parser)
+    _limit_options(parser)
+
+    parser = command("resume", "studies:resume", "go on with a study, on any number of ranks", True)
+    _folder_argument(parser)
+    _limit_options(parser)
+
+    _folder_argument(
+        command("status", "status:status", "show a study's progress and failures, even while it runs")
+    )
+    _folder_argument(command("report", "report:report", "write DIR/report/index.html and print the tables"))
+
+    parser = command("fit", "fit:fit", "train one model on all rows", True)
+    parser.add_argument("data", metavar="DATA", help=_DATA)
+    _model_option(parser)
+    parser.add_argument("--method", metavar="M", help=_METHODS)
+    parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
+    _setting_options(parser)
+    _reading_options(parser)
+    _threads_option(parser)
+
+    parser = command("predict", "predict:predict", "write a model's predictions as CSV to standard output")
+    parser.add_argument("model", type=Path, metavar="FILE", help="a model from `fit` or `export`")
+    parser.add_argument("data", metavar="DATA", help=_DATA)
+    parser.add_argument("--probabilities", action="store_true", help="add a column for each class")
+
+    parser = command("export", "export:export", "save a finished run of a study as a model")
+    _folder_argument(parser)
+    _model_option(parser)
+    parser.add_argument("--dataset", metavar="NAME", help="needed if the study has several")
+    parser.add_argument("--method", metavar="LABEL", help="needed if the study has several")
+    parser.add_argument("--fold", type=int, default=1, metavar="K", help="default: 1")
+    parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
+
+    parser = command("inspect", "data:inspect", "say how a data set is read")
+    parser.add_argument("data", metavar="DATA", help=_DATA)
+    parser.add_argument("--json", action="store_true", help="print a JSON object")
+    _reading_options(parser)
+
+    parser = command("plan", "plan:plan", "estimate a study's core-hours and wall time")
+    _study_options(parser)
+    parser.add_argument("--ranks", type=int, required=True, metavar="N", help="with a core each")
+
+    parser = command("submit", "submit:submit", "queue a study under Slurm; words after -- go to sbatch")
+    _study_options(parser)
+    _out_option(parser)
+    parser.add_argument("--ranks", type=int, required=True, metavar="N")
+    parser.add_argument("--time", required=True, metavar="H:MM:SS", help="the time limit of each Slurm job")
+    parser.add_argument("--dry-run", action="store_true", help="print the script and write nothing")
+
+    parser = command("fetch", "data:fetch", "download the paper's data sets into the local cache")
+    parser.add_argument("--from", dest="origin", metavar="URL|DIR", help="a mirror, or a folder of the files")
+
+
+def _folder_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a study folder")
+
+
+def _out_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--out", type=Path, metavar="DIR", help="the study folder (default: parge-out/NAME)")
+
+
+def _model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--model", type=Path, required=True, metavar="FILE", help="where to save the model")
+
+
+def _study_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "inputs", nargs="+", metavar="JOB.toml|DATA", help=f"a job file, or data sets: each {_DATA}"
+    )
+    parser.add_argument(
+        "--method", action="append", dest="methods", metavar="M", help=f"{_METHODS}; may be repeated"
+    )
+    parser.add_argument("--folds", type=int, metavar="K", help="default: 10")
+    parser.add_argument("--seeds", type=int, metavar="N", help="use seeds 1..N (default: 1)")
+    _setting_options(parser)
+    _reading_options(parser)
+
+
+def _setting_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--islands", type=int, metavar="I", help="islands of each population stage")
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        dest="settings",
+        metavar="KEY=VALUE",
+        help="a setting for every method that has it, such as hidden=20; may be repeated",
+    )
+
+
+def _reading_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--target", metavar="COLUMN", help="a name, or a number from 1 (default: the last)")
+    parser.add_argument("--task", choices=("classification", "regression"), help="default: from the target")
+    parser.add_argument(
+        "--drop", action="append", default=[], metavar="COLUMN", help="leave a column out; may be repeated"
+    )
+
+
+def _threads_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--threads", type=int, metavar="N", help="for each rank (default: its share of the cores)"
+    )
+
+
+def _limit_options(parser: argparse.ArgumentParser) -> None:
+    _threads_option(parser)
+    parser.add_argument(
+        "--max-time", type=float, default=math.inf, metavar="SECONDS", help="then save and exit 75"
+    )
+    parser.add_argument("--checkpoint-every", type=float, default=30.0, metavar="SECONDS", help="default: 30")

@@ -1,0 +1,58 @@
+"""Progress: a bar on a terminal, and plain lines in a log."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+
+from parge.cli import complain
+from parge.cli.phrases import progress_line, time_left
+from parge.parallel.master import Observer
+from parge.store.status import Status
+
+
+class Log(Observer):
+    def __init__(self) -> None:
+        self._next_line = 5.0
+
+    def say(self, line: str) -> None:
+        # A log that cannot be written, such as a closed pipe, must not cost the study its last checkpoint.
+        with contextlib.suppress(OSError):
+            print(line, flush=True)
+
+    def warn(self, line: str) -> None:
+        complain(f"warning: {line}")
+
+    def progress(self, status: Status) -> None:
+        if status.seconds >= self._next_line:
+            self._next_line = status.seconds + min(max(5, status.seconds / 5), 60)
+            self.say(progress_line(status))
+
+
+class Bar(Log):
+    def __init__(self) -> None:
+        from rich import progress
+
+        columns = (
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TextColumn("{task.description}"),
+        )
+        self.bar = progress.Progress(progress.SpinnerColumn(), *columns, transient=True, refresh_per_second=4)
+        self._task = self.bar.add_task("")
+
+    def progress(self, status: Status) -> None:
+        self.bar.start()
+        words = f"runs{f', {status.failed:,} failed' if status.failed else ''}, {time_left(status)}"
+        self.bar.update(self._task, total=status.planned, completed=status.finished, description=words)
+
+
+@contextlib.contextmanager
+def watching() -> Iterator[Observer]:
+    if not sys.stdout.isatty():
+        yield Log()
+        return
+    observer = Bar()
+    try:
+        yield observer
+    finally:
+        observer.bar.stop()

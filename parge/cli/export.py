@@ -1,0 +1,23 @@
+"""parge export."""
+
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from parge.cli import FINISHED
+from parge.network.model import Model
+from parge.store.models import check_destination, write_model
+from parge.store.reading import read_run
+
+
+def save_model(path: Path, model: Model, origin: dict[str, Any]) -> int:
+    replaced = path.exists()
+    write_model(path, model, origin)
+    print(f"Model: {path}{', replacing the model that was there' if replaced else ''}")
+    return FINISHED
+
+
+def export(arguments: Namespace) -> int:
+    check_destination(arguments.model)
+    run = arguments.dataset, arguments.method, arguments.fold, arguments.seed
+    return save_model(arguments.model, *read_run(arguments.folder, *run))

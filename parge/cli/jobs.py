@@ -1,0 +1,42 @@
+"""From a command's arguments to a job."""
+
+import re
+import tomllib
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from parge.errors import InputError
+from parge.study.job import Job, job_from, read_job
+
+
+def settings_of(arguments: Namespace) -> dict[str, Any]:
+    settings = {}
+    for assignment in arguments.settings:
+        key, equals, text = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise InputError(f"--set takes KEY=VALUE, not {assignment!r}")
+        try:
+            settings[key] = tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")[
+                "value"
+            ]
+        except tomllib.TOMLDecodeError:
+            settings[key] = float(text) if re.fullmatch(r"\.\d+|\d+\.", text) else text
+    return settings if arguments.islands is None else settings | {"islands": arguments.islands}
+
+
+def job_of(arguments: Namespace) -> Job:
+    chosen = {
+        key: value for key in ("methods", "folds", "seeds") if (value := getattr(arguments, key)) is not None
+    }
+    chosen["settings"] = settings_of(arguments)
+    reading = {key: value for key in ("target", "task", "drop") if (value := getattr(arguments, key))}
+    if not any(word.lower().endswith(".toml") for word in arguments.inputs):
+        return job_from(chosen | {"datasets": [{"path": word, **reading} for word in arguments.inputs]})
+    if len(arguments.inputs) > 1:
+        raise InputError("give one job file, or else data sets")
+    if reading:
+        raise InputError(
+            f"--{next(iter(reading))} is for data sets on the command line; a job file sets it for each"
+        )
+    return read_job(Path(arguments.inputs[0]), chosen)

@@ -1,0 +1,42 @@
+"""Wording that several commands share."""
+
+import shlex
+from pathlib import Path
+
+from parge.store.status import Status
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return f"{seconds:.1f} s"
+    minutes, seconds = divmod(round(seconds), 60)
+    return f"{minutes // 60} h {minutes % 60:02} min" if minutes >= 60 else f"{minutes} min {seconds:02} s"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def time_left(status: Status) -> str:
+    if status.remaining_seconds is None:
+        return "time remaining not yet known"
+    return f"about {duration(status.remaining_seconds)} remaining"
+
+
+def progress_line(status: Status) -> str:
+    failed = f", {status.failed:,} failed" if status.failed else ""
+    done = f"{status.finished}/{status.planned} runs finished{failed}"
+    return f"{done} after {duration(status.seconds)}, {time_left(status)}"
+
+
+def command(name: str, folder: Path) -> str:
+    return f"parge {name} {shlex.quote(str(folder))}"
+
+
+def failure_line(failure: dict) -> str:
+    run = f"{failure['dataset']}, {failure['method']}, fold {failure['fold']}, seed {failure['seed']}"
+    return f"failed: {run}, {failure_cause(failure)}"
+
+
+def failure_cause(failure: dict) -> str:
+    return f"on rank {failure['rank']} ({failure['host']}): {failure['traceback'].strip().splitlines()[-1]}"

@@ -1,0 +1,33 @@
+"""parge status."""
+
+from argparse import Namespace
+
+from parge.cli import FINISHED
+from parge.cli.phrases import command, counted, failure_line, time_left
+from parge.store.lock import writer_is_alive
+from parge.store.status import FAILURES, read_failures, read_status
+
+_FAILURES_SHOWN = 20
+
+
+def status(arguments: Namespace) -> int:
+    folder = arguments.folder
+    running, now = writer_is_alive(folder) if folder.is_dir() else False, read_status(folder)
+    finished = now.finished if running else now.saved
+    left = now.planned - finished - now.failed
+    if running:
+        state = f"running on {counted(now.ranks, 'rank')}" if now.ranks else "starting"
+    else:
+        state = "finished" if finished == now.planned else "stopped" if now.ranks else "not started yet"
+    print(f"{now.name}: {state}")
+    print(f"{finished}/{now.planned} runs finished, {now.failed} failed, {left} left")
+    if left and now.ranks:
+        print(time_left(now) + ("" if running else f" on {counted(now.ranks, 'rank')}"))
+    failures = read_failures(folder, _FAILURES_SHOWN) if now.failed else []
+    for failure in failures:
+        print(failure_line(failure))
+    if failures:
+        print(f"The first traceback follows, and all are in {folder / FAILURES}.\n{failures[0]['traceback']}")
+    if not running and finished < now.planned:
+        print(f"Unless it is queued, go on with: {command('resume', folder)}")
+    return FINISHED

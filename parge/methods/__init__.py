@@ -1,0 +1,1 @@
+"""One file for each stage, and the table of methods."""

@@ -1,0 +1,206 @@
+"""The interface of a stage: frozen settings, an explicit state for each island, and pure steps."""
+
+import dataclasses
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from parge.methods.settings import MOST_MEMBERS, MOST_STEPS, setting
+from parge.network.boxes import sampled
+from parge.network.problem import Problem
+from parge.network.shape import Network
+
+State = dict[str, np.ndarray]
+
+STEP_OVERHEAD = 2e-5  # seconds of Python around each step
+SMALLEST_POPULATION = 4
+
+
+class BudgetSpent(Exception):
+    """Ends a library's own loop, which would not keep to the allowance."""
+
+
+@dataclass
+class Context:
+    """What a step may use besides its state.
+
+    `given` is what earlier stages found. It always has `box`, 2 x n, and may have `weights`, the best network
+    so far, and `champions`, the best of each island. It is shared, so never write to it.
+    """
+
+    problem: Problem
+    given: State
+    rng: np.random.Generator
+    island: int = 0
+    generation: int = 0  # completed so far
+    budget: float = np.inf
+
+    @property
+    def box(self) -> np.ndarray:
+        return self.given["box"]
+
+    @property
+    def allowance(self) -> float:
+        """The evaluations that this island has left."""
+        return self.budget - self.problem.tally.evaluations
+
+    def seed(self) -> int:
+        """For a kernel that draws its own random numbers."""
+        return self.rng.bit_generator.random_raw() >> 1
+
+    def first_members(self, count: int) -> np.ndarray:
+        """Networks drawn uniformly in the box, with the best so far as one of them."""
+        members = sampled(self.box, self.rng.random((count, self.problem.network.size), np.float32))
+        if "weights" in self.given:
+            members[0] = self.given["weights"].clip(*self.box)
+        return members
+
+    def first_weights(self) -> np.ndarray:
+        """The best network so far, or else small random weights."""
+        weights = self.given["weights"] if "weights" in self.given else self.small_weights()
+        return weights.astype(np.float64).clip(*self.box)
+
+    def small_weights(self) -> np.ndarray:
+        """Glorot's uniform range for each layer."""
+        network = self.problem.network
+        weights = self.rng.uniform(-1, 1, network.size)
+        units, biases = network.split(weights)
+        units[:, : network.outputs] *= np.sqrt(6 / (network.hidden + network.outputs))
+        units[:, network.outputs :] *= np.sqrt(6 / (network.inputs + network.hidden))
+        biases[:] = 0
+        return weights
+
+
+@dataclass(frozen=True)
+class Stage:
+    """A subclass's fields are its settings. Its state is arrays of numbers, which a step may overwrite."""
+
+    length: ClassVar[str] = "generations"  # the setting that says how many steps there are
+    stretches: ClassVar[bool] = True  # whether max_evaluations may lengthen the stage
+    indivisible: ClassVar[bool] = False  # all the work is in `start`, and a stop discards it
+    libraries: ClassVar[tuple[str, ...]] = ()  # imported before the run's clock starts
+    work: ClassVar[float] = 1.0  # roughly how many losses one evaluation costs
+
+    def start(self, at: Context) -> State:
+        raise NotImplementedError
+
+    def step(self, state: State, at: Context) -> State:
+        raise NotImplementedError
+
+    def finish(self, states: list[State], at: Context) -> State:
+        """What to add to `given`. By default, the `weights` of the one island."""
+        return {"weights": states[0]["weights"]}
+
+    def finished(self, state: State) -> bool:
+        """Whether to stop before the last generation."""
+        return False
+
+    def midway(self, state: State) -> bool:
+        """Whether the generation needs further steps."""
+        return False
+
+    def island_count(self, islands: int) -> int:
+        return 1
+
+    @property
+    def batch(self) -> int:
+        """The most evaluations that `start`, or one generation, needs."""
+        return 1
+
+    @property
+    def step_evaluations(self) -> int:
+        """No generation starts with less than this left."""
+        return self.batch
+
+    @property
+    def steps(self) -> int:
+        return getattr(self, self.length)
+
+    @property
+    def nominal(self) -> int:
+        """About how many evaluations an island uses."""
+        return self.batch * (self.steps + 1)
+
+    def batch_seconds(self, network: Network, rows: int) -> float:
+        """A rough time for the evaluations of one step, which other ranks could share."""
+        return self.batch * self.work * network.seconds(rows)
+
+    def seconds(self, network: Network, rows: int) -> float:
+        """A rough time for one island."""
+        return self.nominal / self.batch * (self.batch_seconds(network, rows) + STEP_OVERHEAD)
+
+    def bytes_per_weight(self, islands: int) -> int:
+        """Roughly, for all the islands, with the copies that a step and a checkpoint make."""
+        return islands * 400
+
+    def within(self, budget: int) -> Self:
+        """The stage, with no more steps than `budget` could pay for."""
+        return self.lasting(min(self.steps, -(-budget // self.step_evaluations)))
+
+    def lasting(self, steps: int) -> Self:
+        changes: dict[str, Any] = {self.length: steps}
+        return dataclasses.replace(self, **changes)
+
+
+@dataclass(frozen=True)
+class PopulationStage(Stage):
+    """Its state has `members` and their `fitness`, lowest best, in any order."""
+
+    population: int = setting(200, SMALLEST_POPULATION, MOST_MEMBERS)
+    generations: int = setting(200, 0, MOST_STEPS)
+
+    def start(self, at: Context) -> State:
+        members = at.first_members(self.population)
+        return {"members": members, "fitness": at.problem.losses(members)}
+
+    def finish(self, states: list[State], at: Context) -> State:
+        best = self.champions(states)
+        return {"weights": best["members"][ranking(best["fitness"])[0]], "champions": best["members"]}
+
+    def keep_better(self, state: State, candidates: np.ndarray, at: Context) -> State:
+        """Evaluate a candidate for each member, and let it take that place unless it is worse."""
+        losses = at.problem.losses(candidates)
+        better = ~(losses > state["fitness"])
+        state["members"][better], state["fitness"][better] = candidates[better], losses[better]
+        return state
+
+    def champions(self, states: list[State]) -> State:
+        return joined([self.emigrants(state, 1) for state in states])
+
+    def emigrants(self, state: State, count: int) -> State:
+        best = ranking(state["fitness"])[:count]
+        return {"members": state["members"][best], "fitness": state["fitness"][best]}
+
+    def receive(self, state: State, migrants: State) -> State:
+        """The best migrants replace the worst members, but never more than half of them."""
+        best = ranking(migrants["fitness"])[: len(state["fitness"]) // 2]
+        worst = ranking(state["fitness"])[::-1][: len(best)]
+        for name, values in migrants.items():
+            state[name][worst] = values[best]
+        return state
+
+    def island_count(self, islands: int) -> int:
+        return islands
+
+    @property
+    def batch(self) -> int:
+        return self.population
+
+    def bytes_per_weight(self, islands: int) -> int:
+        return self.population * (12 * islands + 32)
+
+    def within(self, budget: int) -> Self:
+        """A budget too small for ten generations shrinks the population too."""
+        affordable = self.population * budget // (self.batch * min(10, self.generations + 1))
+        population = min(self.population, max(SMALLEST_POPULATION, affordable))
+        return Stage.within(dataclasses.replace(self, population=population), budget)
+
+
+def ranking(fitness: np.ndarray) -> np.ndarray:
+    """Indices from best to worst, comparing columns in turn. NaN is last, and ties keep their order."""
+    return np.argsort(fitness, kind="stable") if fitness.ndim == 1 else np.lexsort(fitness.T[::-1])
+
+
+def joined(states: list[State]) -> State:
+    return {name: np.concatenate([state[name] for state in states]) for name in states[0]}

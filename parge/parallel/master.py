@@ -1,0 +1,243 @@
+"""The master: it owns the runs' states, hands out tasks and saves. It never computes on this thread."""
+
+import math
+import time
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+from parge.data.dataset import Dataset
+from parge.errors import InputError
+from parge.parallel.forecast import Forecast
+from parge.parallel.messages import Begin, Data, Lend, Report, Stop, Task
+from parge.parallel.policy import Assignment, Lot, Pair, Policy, Shape, computing_ranks
+from parge.parallel.team import Team, default_threads
+from parge.store.status import Status
+from parge.study.findings import Failure
+from parge.study.fingerprint import distinct_platforms
+from parge.study.migration import migrate_if_due
+from parge.study.results import Results
+from parge.study.run import Run
+from parge.study.study import RunKey, Study
+
+MOST_THREADS = 1024
+_GRACE = 3.0  # seconds that a stop waits for steps in progress; a longer step is repeated on resume
+_FIRST_GRACE = 0.1  # a launcher may follow TERM with KILL within a quarter of a second
+_NOTE_EVERY = 1.0
+
+
+@dataclass(frozen=True)
+class Limits:
+    threads: int | None = None
+    max_time: float = math.inf
+    checkpoint_every: float = 30.0
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and not 1 <= self.threads <= MOST_THREADS:
+            raise InputError(f"--threads must be from 1 to {MOST_THREADS:,}, not {self.threads}")
+        for option, seconds in ("--max-time", self.max_time), ("--checkpoint-every", self.checkpoint_every):
+            if not seconds >= 0:
+                raise InputError(f"{option} must be a number of seconds, not {seconds}")
+
+
+class Ledger(Protocol):
+    """Where the master puts what comes back."""
+
+    def save(self, unfinished: list[Run], finished: list[Results]) -> None: ...
+    def fail(self, failures: list[Failure]) -> None: ...
+    def note(self, status: Status) -> None: ...
+
+
+class Observer:
+    """Whoever shows a study's progress. This one shows nothing."""
+
+    def say(self, line: str) -> None: ...
+    def warn(self, line: str) -> None: ...
+    def progress(self, status: Status) -> None: ...
+
+
+@dataclass(frozen=True)
+class Work:
+    study: Study
+    datasets: dict[int, Dataset]  # those that have runs left
+    lots: list[Lot]
+    unfinished: list[Run]
+    platforms: tuple[str, ...] = ()  # of the runs that have finished
+
+
+class Master:
+    def __init__(
+        self, team: Team, work: Work, forecast: Forecast, ledger: Ledger, limits: Limits, observer: Observer
+    ) -> None:
+        self._team, self._ledger, self._limits, self._observer = team, ledger, limits, observer
+        self._study, self._forecast = work.study, forecast
+        self._data = {index: Data(index, dataset) for index, dataset in work.datasets.items()}
+        self._runs = {run.key: run for run in work.unfinished}
+        self._policy = Policy(
+            computing_ranks(team.size), work.lots, forecast.seconds, self._shape, limits.checkpoint_every
+        )
+        self._left: Counter[Pair] = Counter({lot.pair: len(lot.cells) for lot in work.lots})
+        for key in self._runs:
+            self._policy.offer(key)
+            self._left[key[:2]] += 1
+        finished = work.study.planned - self._left.total()
+        self._status = Status(work.study.name, work.study.planned, finished, finished, ranks=team.size)
+        self._assignments: dict[int, Assignment] = {}
+        self._held: dict[int, set[int]] = {}  # the data sets that each rank has been sent
+        self._introduced: set[tuple[int, int, int]] = set()
+        self._unsaved: list[Results] = []
+        self._changed = True
+        self._platforms: set[str] = set()
+        self._check_platforms([*work.platforms, *(one for run in work.unfinished for one in run.platforms)])
+        self._computed, self._computing_since = 0.0, math.inf
+
+    def run(self) -> Status:
+        team, stop = self._team, self._team.stop
+        team.ranks_on_this_host()
+        self._threads = default_threads(team.hellos)
+        next_save, next_note = time.monotonic() + self._limits.checkpoint_every, 0.0
+        while self._policy.waiting or self._policy.busy:
+            now = time.monotonic()
+            if now - stop.began >= self._limits.max_time:
+                stop.reason = stop.reason or "--max-time"
+            if stop.reason:
+                self._wind_down()
+                break
+            if team.compiled:
+                self._computing_since = min(self._computing_since, now)
+                for assignment in self._policy.assign():
+                    self._send(assignment)
+            if now >= next_save:
+                self._save()
+                # However short the interval, saving leaves time to compute.
+                next_save = max(now + self._limits.checkpoint_every, 2 * time.monotonic() - now)
+                next_note = 0.0
+            if now >= next_note:
+                self._note()
+                next_note = now + _NOTE_EVERY
+            self._receive()
+        self._save()
+        self._note()
+        return self._status
+
+    def _wind_down(self) -> None:
+        for rank in self._assignments:
+            self._team.post.send(rank, Stop())
+        began = time.monotonic()
+        for grace in _FIRST_GRACE, _GRACE:
+            while self._policy.busy and time.monotonic() < began + grace:
+                self._receive()
+            self._save()
+
+    def _shape(self, key: RunKey) -> Shape:
+        return self._forecast.shape(self._runs.get(key) or Run(key))
+
+    def _send(self, assignment: Assignment) -> None:
+        post, key, run = self._team.post, assignment.key, None
+        if key is None:
+            assert assignment.lot
+            self._equip(assignment.rank, assignment.lot.pair[0])
+        else:
+            for rank in assignment.rank, *assignment.helpers:
+                self._equip(rank, key.dataset)
+            for helper in assignment.helpers:
+                if (introduction := (helper, assignment.rank, key.dataset)) not in self._introduced:
+                    self._introduced.add(introduction)
+                    post.send(helper, Lend(assignment.rank, key))
+            run = self._runs.setdefault(key, Run(key))
+            run = run if assignment.islands is None else run.part(assignment.islands)
+        self._assignments[assignment.rank] = assignment
+        self._count("runs" if assignment.islands is None else "islands", assignment.rank, 1)
+        post.send(assignment.rank, Task(assignment, run))
+
+    def _equip(self, rank: int, dataset: int) -> None:
+        if rank not in self._held:
+            self._held[rank] = set()
+            self._team.post.send(rank, Begin(self._study, self._limits.threads or self._threads[rank]))
+        if dataset not in self._held[rank]:
+            self._held[rank].add(dataset)
+            self._team.post.send(rank, self._data[dataset])
+
+    def _count(self, kind: str, rank: int, tasks: int) -> None:
+        counts = self._status.placement.setdefault(kind, {})
+        counts[str(rank)] = counts.get(str(rank), 0) + tasks
+
+    def _receive(self) -> None:
+        if (letter := self._team.receive()) is None:
+            return
+        report: Report = letter.message
+        assignment = self._assignments.pop(letter.source)
+        last_piece = self._policy.release(assignment, report.started)
+        self._changed = True
+        self._computed += report.seconds
+        for helper, shares in report.shares.items():
+            self._count("shares", helper, shares)
+        if report.finished:
+            self._finish(report.finished)
+        # Several islands of one run may fail.
+        self._fail({key: why for key, why in report.failures.items() if assignment.lot or key in self._runs})
+
+        key, run = assignment.key, report.unfinished
+        if key is not None and assignment.islands is not None:
+            if run and key in self._runs:
+                self._merge(run)
+        elif run:
+            key = run.key
+            self._runs[key] = run
+        elif key is not None:
+            self._runs.pop(key, None)
+        if run:
+            self._check_platforms(run.platforms)
+        if last_piece and key in self._runs:
+            self._policy.offer(key)
+
+    def _merge(self, part: Run) -> None:
+        run = self._runs[part.key]
+        run.merge(part)
+        try:
+            migrate_if_due(run, self._forecast.methods[run.key.method])
+        except Exception:  # a user's trainer may have its own rules for migrants
+            self._fail({run.key: self._study.failure(run.key, self._team.post.rank)})
+
+    def _finish(self, results: Results) -> None:
+        pair = int(results.table["dataset"][0]), int(results.table["method"][0])
+        self._unsaved.append(results)
+        self._left[pair] -= len(results.table)
+        self._status.finished += len(results.table)
+        self._forecast.observe(pair, len(results.table), float(results.table["seconds"].sum()))
+        self._check_platforms(results.platforms.values())
+
+    def _fail(self, failures: dict[RunKey, Failure]) -> None:
+        for key in failures:
+            self._runs.pop(key, None)
+            self._left[key[:2]] -= 1
+        if failures:
+            self._status.failed += len(failures)
+            self._ledger.fail(list(failures.values()))
+
+    def _check_platforms(self, recorded: Iterable[str]) -> None:
+        new = set(distinct_platforms(recorded)) - self._platforms
+        self._platforms |= new
+        if new and len(self._platforms) > 1:
+            self._observer.warn(
+                "this study has been computed on different platforms, so it may not repeat exactly:"
+                + "".join(f"\n  {platform}" for platform in sorted(self._platforms))
+            )
+
+    def _save(self) -> None:
+        if self._changed:
+            self._ledger.save(list(self._runs.values()), self._unsaved)
+            self._unsaved, self._changed, self._status.saved = [], False, self._status.finished
+
+    def _note(self) -> None:
+        status, now = self._status, time.monotonic()
+        status.seconds, status.unfinished = now - self._team.stop.began, len(self._runs)
+        if self._computed:
+            work = sum(count * self._forecast.seconds(pair) for pair, count in self._left.items())
+            work -= sum(
+                min(run.seconds, 0.9 * self._forecast.seconds(key[:2])) for key, run in self._runs.items()
+            )
+            status.remaining_seconds = max(0.0, work) * (now - self._computing_since) / self._computed
+        self._ledger.note(status)
+        self._observer.progress(status)

@@ -1,0 +1,172 @@
+"""Who computes what. It reads no clock and sends no message, so it can be simulated without MPI."""
+
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from parge.study.study import RunKey
+
+SHORTEST_SHARE = 0.002  # seconds of evaluation that pay for a round trip to another rank
+SHORTEST_EPOCH = 0.02  # seconds between migrations that pay for a round trip through the master
+SHORTEST_SLICE = 0.25
+LARGEST_COMPUTING_MASTER = 32  # with more ranks than this, rank 0 only communicates
+_HELPER_WORTH = 0.8  # of a rank: the owner's selection and breeding are not shared
+
+Pair = tuple[int, int]  # data set and method
+
+
+class Lot(NamedTuple):
+    """Runs that have not started, and should each take about as long."""
+
+    pair: Pair
+    cells: np.ndarray  # rows of [fold, seed]
+
+    def key(self, position: int) -> RunKey:
+        return RunKey(*self.pair, *self.cells[position].tolist())
+
+
+class Shape(NamedTuple):
+    """How the next stretch of a run can be divided."""
+
+    islands: tuple[int, ...]  # those with work to do
+    epoch_seconds: float  # for one island, up to its next migration
+    batch_seconds: float  # for the evaluations of one step
+    batch_items: int
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    rank: int
+    seconds: float  # start no new run after this long, and pause any run after twice that
+    lot: Lot | None = None  # new runs, or else
+    key: RunKey | None = None  # one run that the master has the state of
+    islands: tuple[int, ...] | None = None  # None for the whole run
+    helpers: tuple[int, ...] = ()
+    one_stage: bool = False  # the next stage may divide differently
+
+
+def computing_ranks(size: int) -> list[int]:
+    """In the order in which they get work. Rank 0 is last, since it has the master's work too."""
+    return [*range(1, size), *([0] if size <= LARGEST_COMPUTING_MASTER else [])]
+
+
+class Policy:
+    def __init__(
+        self,
+        ranks: list[int],
+        lots: Iterable[Lot],
+        seconds: Callable[[Pair], float],
+        shape: Callable[[RunKey], Shape],
+        checkpoint_every: float,
+    ) -> None:
+        self._seconds, self._shape, self._ranks = seconds, shape, len(ranks)
+        self._idle = ranks[
+            ::-1
+        ]  # a stack, so that a run tends to stay on the rank that has prepared its data
+        self._lots = deque(
+            sorted((lot for lot in lots if len(lot.cells)), key=lambda lot: -seconds(lot.pair))
+        )
+        self._first_guess = {lot.pair: seconds(lot.pair) for lot in self._lots}
+        self._new = sum(len(lot.cells) for lot in self._lots)
+        self._new_seconds = sum(len(lot.cells) * seconds(lot.pair) for lot in self._lots)
+        self._started: deque[RunKey] = deque()
+        self._pieces: dict[RunKey, int] = {}
+        self._dividing: set[RunKey] = set()
+        # Long enough to keep the master's load flat as ranks are added, short enough for fresh checkpoints.
+        self._longest = min(max(1.0, len(ranks) / 100), checkpoint_every / 4)
+
+    @property
+    def busy(self) -> bool:
+        return len(self._idle) < self._ranks
+
+    @property
+    def waiting(self) -> int:
+        return self._new + len(self._started)
+
+    def offer(self, key: RunKey) -> None:
+        """A started run can go on."""
+        self._started.append(key)
+
+    def release(self, assignment: Assignment, started: int) -> bool:
+        """A task has ended, after starting some of its runs. Says whether its run has no other task out."""
+        self._idle += [*assignment.helpers[::-1], assignment.rank]
+        if assignment.lot and started < len(assignment.lot.cells):
+            self._lots.appendleft(Lot(assignment.lot.pair, assignment.lot.cells[started:]))
+            self._count(self._lots[0], 1)
+        if assignment.key is not None:
+            self._pieces[assignment.key] -= 1
+            if self._pieces[assignment.key]:
+                return False
+            del self._pieces[assignment.key]
+            self._dividing.discard(assignment.key)
+        return True
+
+    def assign(self) -> list[Assignment]:
+        """Started runs go before new ones, so that few are open at once."""
+        assignments: list[Assignment] = []
+        while self._idle and self.waiting:
+            # Slices shrink towards the end, so that ranks finish together and idle ones are soon lent.
+            seconds = min(self._longest, max(SHORTEST_SLICE, self._new_seconds / (4 * self._ranks)))
+            if self._started:
+                assignments += self._divide(self._started[0], seconds)
+                self._started.popleft()
+            elif self.waiting < len(self._idle):
+                assignments += self._divide(self._lots[0].key(0), seconds)
+                self._take(1)
+            else:
+                fitting = int(seconds / self._seconds(self._lots[0].pair))
+                lot = self._take(max(1, min(fitting, self._new // (2 * self._ranks) or 1)))
+                assignments.append(Assignment(self._idle.pop(), seconds, lot))
+        return assignments
+
+    def _take(self, count: int) -> Lot:
+        pair, cells = self._lots.popleft()
+        if count < len(cells):
+            self._lots.appendleft(Lot(pair, cells[count:]))
+        return self._count(Lot(pair, cells[:count]), -1)
+
+    def _count(self, lot: Lot, sign: int) -> Lot:
+        self._new += sign * len(lot.cells)
+        self._new_seconds += sign * len(lot.cells) * self._first_guess[lot.pair]
+        return lot
+
+    def _divide(self, key: RunKey, seconds: float) -> list[Assignment]:
+        """Give one run its fair part of the idle ranks, as far as it can use them."""
+        offered = min(
+            -(-len(self._idle) // self.waiting), -(-self._ranks // (self.waiting + len(self._dividing)))
+        )
+        if len(self._idle) <= self.waiting:
+            self._pieces[key] = 1
+            return [Assignment(self._idle.pop(), seconds, key=key)]
+        shape = self._shape(key)
+        groups, crew = _best_division(shape, offered)
+        self._pieces[key] = groups
+        if groups * crew > 1:
+            self._dividing.add(key)
+        assignments = []
+        for group in range(groups):
+            rank, *helpers = (self._idle.pop() for _ in range(crew))
+            islands = shape.islands[group::groups] if groups > 1 else None
+            assignments.append(Assignment(rank, seconds, None, key, islands, tuple(helpers), one_stage=True))
+        return assignments
+
+
+def useful_crew(shape: Shape) -> int:
+    return max(1, min(shape.batch_items, int(shape.batch_seconds / SHORTEST_SHARE)))
+
+
+def _best_division(shape: Shape, ranks: int) -> tuple[int, int]:
+    """Groups of islands, and ranks for each group."""
+    count = max(1, len(shape.islands))
+
+    def duration(groups: int, crew: int) -> float:
+        work = -(-count // groups) * shape.epoch_seconds / (1 + (crew - 1) * _HELPER_WORTH)
+        return work + (SHORTEST_EPOCH / 2 if groups > 1 else 0)
+
+    options = [
+        (groups, min(ranks // groups, useful_crew(shape))) for groups in range(1, min(count, ranks) + 1)
+    ]
+    return min(options, key=lambda option: duration(*option))

@@ -1,0 +1,103 @@
+"""One task on one rank: advancing its runs for a time slice, with any ranks that were lent to it."""
+
+import copy
+import itertools
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from parge.network.problem import Crew
+from parge.network.rows import Request, Rows
+from parge.parallel.messages import Report, Share, Task
+from parge.parallel.policy import SHORTEST_SHARE
+from parge.study.advance import Interrupted, Pace, advance
+from parge.study.results import Results
+from parge.study.run import Run
+
+if TYPE_CHECKING:
+    from parge.parallel.worker import Worker
+
+_tickets = itertools.count()
+
+
+class Shift(Crew, Pace):
+    def __init__(self, worker: "Worker", task: Task) -> None:
+        self._worker, self._task, self._assignment = worker, task, task.assignment
+        self.one_stage = task.assignment.one_stage
+        self._report = Report()
+        self._began: float | None = None
+        self._interruptible = False
+
+    def work(self) -> Report:
+        bench, report, results = self._worker.bench, self._report, []
+        bench.crew = self
+        for run in self._runs():
+            self._key, before = run.key, run.seconds
+            report.started += 1
+            try:
+                result = advance(run, bench, self, self._assignment.islands)
+            except Exception:
+                report.failures[run.key] = bench.study.failure(run.key, self._worker.post.rank)
+                continue
+            finally:
+                report.seconds += run.seconds - before
+            if result is None:
+                report.unfinished = run
+                break
+            results.append(result)
+        report.finished = Results.of(results) if results else None
+        return report
+
+    def _runs(self) -> Iterator[Run]:
+        lot, run = self._assignment.lot, self._task.run
+        if run is not None:
+            # On rank 0 this is the master's own state, which it may be saving.
+            yield run if self._worker.post.rank else copy.deepcopy(run)
+        elif lot is not None:
+            for position in range(len(lot.cells)):
+                if self._worker.stopping or self._elapsed() > self._assignment.seconds:
+                    return
+                yield Run(lot.key(position))
+
+    def _elapsed(self) -> float:
+        return 0.0 if self._began is None else time.monotonic() - self._began
+
+    def pause(self, ahead: float = 0.0) -> bool:
+        if self._worker.stopping:
+            return True
+        if self._began is None:  # a task always takes one step, and its clock leaves out loading
+            self._began = time.monotonic()
+            return False
+        return time.monotonic() - self._began + ahead > 2 * self._assignment.seconds
+
+    def interruptible(self, allowed: bool) -> None:
+        self._interruptible = allowed
+
+    def check(self) -> None:
+        if self._interruptible and self._worker.stopping:
+            raise Interrupted
+
+    def evaluate(self, rows: Rows, request: Request) -> np.ndarray:
+        if not self._assignment.helpers:
+            return rows.evaluate(request)
+        post, ticket = self._worker.post, next(_tickets)
+        helpers = [
+            rank for rank in self._assignment.helpers if (rank, self._key.dataset) in self._worker.ready
+        ]
+        own, *others = request.shares(1 + len(helpers), SHORTEST_SHARE / 2)
+        helpers = helpers[: len(others)]
+        for rank, share in zip(helpers, others, strict=True):
+            post.send(rank, Share(ticket, self._key, share))
+            self._report.shares[rank] = self._report.shares.get(rank, 0) + 1
+        values = rows.evaluate(own)
+        answers: dict[int, tuple[np.ndarray, float]] = {}
+        while len(answers) < len(helpers):
+            post.expect()
+            source, answer = self._worker.answers.get()
+            if answer.ticket == ticket:  # others are left over from a run that failed
+                if answer.error:
+                    raise RuntimeError(answer.error)
+                answers[source] = answer.values, answer.seconds
+        return rows.gathered(values, (answers[rank] for rank in helpers))

@@ -1,0 +1,101 @@
+"""The ranks of one launch: rank 0 leads, and the others serve until it dismisses them."""
+
+import os
+import socket
+import sys
+import traceback
+from collections import Counter
+from collections.abc import Callable
+from typing import TypeVar
+
+from parge.errors import InputError, StorageError
+from parge.parallel.messages import MASTER, Compile, Compiled, Dismiss, Hello, Report, Stop
+from parge.parallel.signals import StopFlag
+from parge.parallel.transport import Letter, Post, connect
+from parge.parallel.worker import Worker
+
+T = TypeVar("T")
+
+TICK = 0.05  # seconds between looks at the stop flag and the clock
+
+
+def allowed_cores() -> frozenset[int]:
+    return frozenset(
+        os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1)
+    )
+
+
+def default_threads(hellos: dict[int, Hello]) -> dict[int, int]:
+    """Each rank's allowed cores, divided by the ranks that share them."""
+    users = Counter((hello.host, core) for hello in hellos.values() for core in hello.cores)
+    return {
+        rank: max(1, len(hello.cores) // max(users[hello.host, core] for core in hello.cores))
+        for rank, hello in hellos.items()
+    }
+
+
+class Team:
+    def __init__(self, post: Post, stop: StopFlag) -> None:
+        self.post, self.stop, self.size = post, stop, post.size
+        self.hellos: dict[int, Hello] = {}
+        self.compiled = post.size == 1  # alone, there is nobody to wait for
+        self._worker = Worker(post)
+        post.send(MASTER, Hello(socket.gethostname(), allowed_cores()))
+        if post.rank == 1:  # while rank 0 reads the data
+            self._worker.deliver(Letter(MASTER, Compile()))
+
+    def receive(self) -> Letter | None:
+        """On rank 0: a task's report, if one comes within a tick."""
+        letter = self.post.receive(TICK)
+        match letter and letter.message:
+            case Report():
+                return letter
+            case Hello() as hello if letter:
+                self.hellos[letter.source] = hello
+            case Compiled():
+                self.compiled = True
+            case Stop(reason) if reason:
+                self.stop.reason = self.stop.reason or reason
+            case _ if letter:
+                self._worker.deliver(letter)
+        return None
+
+    def ranks_on_this_host(self) -> int:
+        """Waits until every rank has said where it is."""
+        while len(self.hellos) < self.size:
+            self.receive()
+        return sum(hello.host == self.hellos[MASTER].host for hello in self.hellos.values())
+
+    def serve(self) -> None:
+        passed_on = False
+        while not isinstance((letter := self.post.receive(TICK)) and letter.message, Dismiss):
+            if letter:
+                self._worker.deliver(letter)
+            if self.stop.reason and not passed_on:  # one rank decides when to stop
+                self.post.send(MASTER, Stop(self.stop.reason))
+                passed_on = True
+
+    def disband(self) -> None:
+        if self.post.rank == MASTER:
+            for rank in range(1, self.size):
+                self.post.send(rank, Dismiss())
+        self._worker.dismiss()
+        self.post.close()
+
+
+def together(stop: StopFlag, lead: Callable[[Team], T]) -> T | None:
+    """Call on every rank. Rank 0 gets what `lead` returns or raises, and the others get None."""
+    team = Team(connect(), stop)
+    try:
+        outcome = lead(team) if team.post.rank == MASTER else team.serve()  # type: ignore[func-returns-value]
+    except BaseException as error:
+        expected = isinstance(error, InputError | StorageError) and team.post.rank == MASTER
+        if team.size > 1 and not expected:  # the other ranks would wait for ever
+            where = f"rank {team.post.rank} on {socket.gethostname()}"
+            sys.stderr.write(f"parge: {where} failed, which ends all ranks:\n{traceback.format_exc()}")
+            sys.stderr.flush()
+            team.post.abort()
+        team.disband()
+        raise
+    team.disband()
+    return outcome

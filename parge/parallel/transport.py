@@ -1,0 +1,176 @@
+"""Messages between ranks. Blocking MPI calls spin, so these poll, with pauses that grow in quiet times."""
+
+import pickle
+import queue
+import sys
+import time
+from collections import defaultdict, deque
+from typing import Any, NamedTuple
+
+from parge.errors import InputError
+from parge.parallel.launcher import announced_size, needs_mpi
+
+_TAG = 7001
+PIECE = 1 << 30  # counts are 32-bit before MPI 4, so longer messages go in pieces
+_SHORTEST_PAUSE = 3e-5
+_LONGEST_PAUSE = {"master": 0.004, "worker": 0.02}
+_PAUSE_SHARE = 1 / 12  # of the time since anything happened, which bounds what polling adds to a wait
+
+_REMEDY = (
+    "Launch with the mpirun that belongs to the MPI library (for parge[mpich], the one beside this Python), "
+    "or with `srun --mpi=pmi2` for MPICH and `srun --mpi=pmix` for Open MPI. To use a site's MPI, uninstall "
+    "the `mpich` package or name the library in MPI4PY_LIBMPI"
+)
+
+
+class Letter(NamedTuple):
+    source: int
+    message: Any
+
+
+class _Parcel(NamedTuple):
+    destination: int
+    content: bytes
+
+
+class Post:
+    """The post of a single process. Any thread may send; only the main thread receives."""
+
+    rank, size = 0, 1
+
+    def __init__(self) -> None:
+        self._events: queue.SimpleQueue[Any] = queue.SimpleQueue()
+
+    def send(self, destination: int, message: Any) -> None:
+        self._events.put(Letter(self.rank, message))
+
+    def expect(self) -> None:
+        """Say that an answer is due, so that polling starts afresh."""
+
+    def receive(self, timeout: float) -> Letter | None:
+        try:
+            return self._events.get(timeout=timeout)
+        except queue.Empty:
+            return None
+
+    def close(self) -> None:
+        """Every rank calls this once it will send nothing more."""
+
+    def abort(self) -> None:
+        """End every rank at once."""
+
+
+class MpiPost(Post):
+    def __init__(self, mpi: Any) -> None:
+        super().__init__()
+        self._mpi, self._world = mpi, mpi.COMM_WORLD
+        self.rank, self.size = self._world.Get_rank(), self._world.Get_size()
+        self._longest_pause = _LONGEST_PAUSE["worker" if self.rank else "master"]
+        self._status = mpi.Status()
+        self._sending: list[Any] = []
+        self._arriving: deque[tuple[Any, int, bytearray]] = deque()
+        self._pieces: dict[int, list[bytearray]] = defaultdict(list)
+        self._packed: tuple[Any, bytes] = (None, b"")
+        self._active = time.monotonic()
+
+    def send(self, destination: int, message: Any) -> None:
+        if destination == self.rank:
+            return super().send(destination, message)
+        last, content = self._packed
+        if last is not message:  # a data set that goes to many ranks is held in memory once
+            content = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+            self._packed = (message, content) if getattr(message, "shared", False) else self._packed
+        self._events.put(_Parcel(destination, content))
+
+    def expect(self) -> None:
+        self._events.put(None)
+
+    def receive(self, timeout: float) -> Letter | None:
+        end, pause = time.monotonic() + timeout, 0.0
+        while True:
+            try:
+                event = self._events.get(timeout=pause) if pause else self._events.get_nowait()
+            except queue.Empty:
+                if (arrived := self._poll()) is not None:
+                    return Letter(arrived[0], pickle.loads(arrived[1]))
+                if time.monotonic() >= end:
+                    return None
+                pause = self._pause()
+                continue
+            self._active, pause = time.monotonic(), 0.0
+            if isinstance(event, Letter):
+                return event
+            if event is not None:
+                self._post(event)
+
+    def _pause(self) -> float:
+        # A long message moves only while both ends are inside MPI.
+        longest = _LONGEST_PAUSE["master"] / 8 if self._sending or self._arriving else self._longest_pause
+        return min(max((time.monotonic() - self._active) * _PAUSE_SHARE, _SHORTEST_PAUSE), longest)
+
+    def _post(self, parcel: _Parcel) -> None:
+        """A synchronous send completes once received, so `close` can tell that nothing is in flight."""
+        content = memoryview(parcel.content)
+        for start in range(0, len(content) + 1, PIECE):  # a short piece, even an empty one, ends the message
+            self._sending.append(
+                self._world.Issend([content[start : start + PIECE], self._mpi.BYTE], parcel.destination, _TAG)
+            )
+
+    def _poll(self) -> tuple[int, bytes | bytearray] | None:
+        if self._sending:
+            self._mpi.Request.Testsome(self._sending)
+            self._sending = [request for request in self._sending if request]
+        while probed := self._world.Improbe(self._mpi.ANY_SOURCE, _TAG, self._status):
+            piece = bytearray(self._status.Get_count(self._mpi.BYTE))
+            self._arriving.append((probed.Irecv([piece, self._mpi.BYTE]), self._status.Get_source(), piece))
+            self._active = time.monotonic()
+        while self._arriving and self._arriving[0][0].Test():
+            _, source, piece = self._arriving.popleft()
+            self._pieces[source].append(piece)
+            if len(piece) < PIECE:
+                pieces = self._pieces.pop(source)
+                return source, piece if len(pieces) == 1 else b"".join(pieces)
+        return None
+
+    def close(self) -> None:
+        while not self._events.empty():
+            if isinstance(event := self._events.get(), _Parcel):
+                self._post(event)
+        self._active, barrier = time.monotonic(), None
+        while barrier is None or not barrier.Test() or self._arriving:
+            if self._poll() is None:
+                time.sleep(self._pause())
+            if barrier is None and not self._sending:
+                barrier = self._world.Ibarrier()
+
+    def abort(self) -> None:
+        self._world.Abort(1)
+
+
+def connect() -> Post:
+    if not needs_mpi():
+        return Post()
+    import mpi4py
+
+    mpi4py.rc.thread_level = "funneled"
+    announced = announced_size()
+    try:
+        from mpi4py import MPI
+    except (ImportError, RuntimeError) as error:
+        raise InputError(
+            "a launcher started several ranks, but no MPI library can be loaded: load your site's MPI "
+            "module, or install parge's `mpich` extra"
+        ) from error
+    if MPI.COMM_WORLD.Get_size() == 1 and (announced or 1) > 1:
+        raise InputError(
+            f"the launcher started {announced} ranks, but each is alone: it does not match the MPI library "
+            f"({MPI.get_vendor()[0]}). {_REMEDY}"
+        )
+    return MpiPost(MPI)
+
+
+def finalize() -> None:
+    """For a process that is about to exit without Python's clean-up."""
+    mpi = sys.modules.get("mpi4py.MPI")
+    if mpi and mpi.Is_initialized() and not mpi.Is_finalized():
+        mpi.Finalize()

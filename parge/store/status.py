@@ -1,0 +1,60 @@
+"""status.json and failures.jsonl: what `parge status` reads, however large the study."""
+
+import contextlib
+import dataclasses
+import itertools
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from parge.errors import InputError, StorageError
+from parge.store.files import read_json, write_json, writing
+
+STUDY, STATUS, FAILURES = "study.json", "status.json", "failures.jsonl"
+
+
+@dataclass
+class Status:
+    name: str
+    planned: int
+    finished: int = 0
+    saved: int = 0  # finished runs that would survive a kill
+    unfinished: int = 0  # runs that have started and have a state
+    failed: int = 0
+    ranks: int = 0
+    seconds: float = 0.0  # since this launch
+    remaining_seconds: float | None = None
+    # Tasks of this launch by kind ("runs", "islands", "shares") and rank.
+    placement: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+def require_study(folder: Path) -> Path:
+    if not (folder / STUDY).is_file():
+        raise InputError(f"{folder} is not a study folder: it has no {STUDY}")
+    return folder / STUDY
+
+
+def write_status(folder: Path, status: Status) -> None:
+    with contextlib.suppress(StorageError):  # it can be rebuilt, and the next checkpoint reports the cause
+        write_json(folder / STATUS, dataclasses.asdict(status), sync=False)
+
+
+def read_status(folder: Path) -> Status:
+    read_json(require_study(folder))
+    try:
+        return Status(**read_json(folder / STATUS))
+    except InputError as error:
+        raise InputError(f"{error}; `parge resume` writes it again") from error
+
+
+def append_failures(folder: Path, failures: list[dict]) -> None:
+    with writing(folder / FAILURES), (folder / FAILURES).open("a", encoding="utf-8") as file:
+        file.writelines(json.dumps(failure) + "\n" for failure in failures)
+
+
+def read_failures(folder: Path, most: int | None = None) -> list[dict]:
+    try:
+        with (folder / FAILURES).open(encoding="utf-8") as file:
+            return [json.loads(line) for line in itertools.islice(file, most) if line.endswith("\n")]
+    except FileNotFoundError:
+        return []

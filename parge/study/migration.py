@@ -1,0 +1,32 @@
+"""Migration: a pure function of the islands' states, at fixed generations."""
+
+import copy
+from collections.abc import Callable, Iterable
+
+from parge.methods.method import Method
+from parge.methods.stage import PopulationStage, joined
+from parge.study.run import Run
+
+# The islands that send to one island, out of a count.
+TOPOLOGIES: dict[str, Callable[[int, int], Iterable[int]]] = {
+    "ring": lambda island, count: [(island - 1) % count],
+    "full": lambda island, count: (other for other in range(count) if other != island),
+}
+
+
+def migrate_if_due(run: Run, method: Method) -> None:
+    """An island that has finished early still sends, but receives nothing."""
+    phase = method.phases[run.stage]
+    if run.waiting(phase) or all(island.done for island in run.islands.values()):
+        return
+    stage, senders = phase.stage, TOPOLOGIES[method.islands.topology]
+    assert isinstance(stage, PopulationStage)
+    leaving = {
+        index: copy.deepcopy(stage.emigrants(island.state, method.islands.migrants))
+        for index, island in run.islands.items()
+    }
+    for index, island in run.islands.items():
+        if not island.done:
+            arriving = joined([leaving[sender] for sender in senders(index, phase.islands)])
+            island.state = stage.receive(island.state, arriving)
+    run.migrations += 1

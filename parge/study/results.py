@@ -1,0 +1,72 @@
+"""Finished runs, as a few columns however many there are."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+
+ROW = np.dtype(
+    [
+        ("dataset", "<i4"),
+        ("method", "<i4"),
+        ("fold", "<i4"),
+        ("seed", "<i4"),
+        ("train_error", "<f8"),
+        ("test_error", "<f8"),
+        ("evaluations", "<i8"),
+        ("seconds", "<f8"),
+        ("hidden", "<i4"),
+        ("platform", "S12"),
+    ]
+)
+
+# Arrays whose length differs from run to run: their type, and their shape for one run.
+ARRAYS: dict[str, tuple[str, tuple[int, ...]]] = {
+    "weights": ("<f8", (-1,)),
+    "start_box": ("<f4", (2, -1)),
+    "box": ("<f4", (2, -1)),
+    "box_fitness": ("<f8", (-1,)),
+    "program": ("<i4", (-1, 3)),
+    "curve": ("<f8", (-1, 2)),
+    "decay": ("<f8", (-1,)),
+    "population": ("<f4", (-1,)),
+    "population_fitness": ("<f8", (-1,)),
+}
+
+
+@dataclass(frozen=True)
+class Result:
+    row: tuple  # as in ROW, without the platform
+    platform: str
+    arrays: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class Results:
+    table: np.ndarray  # of ROW
+    lengths: np.ndarray  # runs x ARRAYS
+    values: dict[str, np.ndarray]  # for each of ARRAYS, every run's flattened array in turn
+    platforms: dict[str, str]  # by the tag in the table
+
+    @classmethod
+    def of(cls, results: list[Result]) -> "Results":
+        tags = {
+            text: hashlib.sha256(text.encode()).hexdigest()[:12] for text in {r.platform for r in results}
+        }
+        table = np.array([(*result.row, tags[result.platform]) for result in results], ROW)
+        sizes = [[r.arrays[name].size if name in r.arrays else 0 for name in ARRAYS] for r in results]
+        values = {}
+        for name, (dtype, _) in ARRAYS.items():
+            present = [result.arrays[name].ravel() for result in results if name in result.arrays]
+            values[name] = np.concatenate([np.empty(0, dtype), *present], dtype=dtype, casting="unsafe")
+        lengths = np.array(sizes, np.int64).reshape(-1, len(ARRAYS))
+        return cls(table, lengths, values, {tag: text for text, tag in tags.items()})
+
+    @classmethod
+    def joined(cls, batches: list["Results"]) -> "Results":
+        return cls(
+            np.concatenate([batch.table for batch in batches]),
+            np.concatenate([batch.lengths for batch in batches]),
+            {name: np.concatenate([batch.values[name] for batch in batches]) for name in ARRAYS},
+            {tag: text for batch in batches for tag, text in batch.platforms.items()},
+        )

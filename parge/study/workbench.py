@@ -1,0 +1,72 @@
+"""What a rank keeps between tasks: data sets, methods, and the folds that it prepared last."""
+
+import hashlib
+import importlib
+import json
+from functools import lru_cache
+
+import numpy as np
+
+from parge.data.dataset import Dataset
+from parge.data.preparation import Preparation
+from parge.methods.method import Method
+from parge.methods.plugins import search_in
+from parge.network.compiled import compile_kernels
+from parge.network.model import Model
+from parge.network.problem import Crew, Problem
+from parge.network.rows import Rows
+from parge.network.shape import Network
+from parge.study.study import RunKey, Study
+from parge.study.trained import model_of
+
+
+class Workbench:
+    def __init__(self, study: Study, threads: int = 1) -> None:
+        search_in(study.plugin_folders)
+        self.study, self.threads, self.crew = study, threads, Crew()
+        self.datasets: dict[int, Dataset] = {}
+        self.method = lru_cache(None)(self._method)
+        self._fold = lru_cache(1)(self._prepared_fold)
+        self._problem = lru_cache(1)(self._new_problem)
+
+    def _method(self, index: int) -> Method:
+        return Method(self.study.methods[index].name, self.study.methods[index].settings)
+
+    def warm_up(self, key: RunKey) -> None:
+        """Load what the run needs, so that its time does not include that."""
+        for phase in self.method(key.method).phases:
+            for library in phase.stage.libraries:
+                importlib.import_module(library)
+        compile_kernels()
+
+    def stream(self, key: RunKey, *purpose: object) -> int:
+        """A seed that follows from the run's names alone: never from rank, time or place in the job."""
+        text = json.dumps([*self.study.describe(key), *purpose])
+        return int.from_bytes(hashlib.sha256(text.encode()).digest()[:16])
+
+    def fold(self, key: RunKey) -> tuple[Preparation, Rows]:
+        method = self.method(key.method)
+        shape = method.network.hidden, method.network.head
+        return self._fold(key.dataset, key.fold, method.run.scale, method.run.clip, *shape)
+
+    def _prepared_fold(
+        self, index: int, fold: int, scale: bool, clip: bool, hidden: int, head: str
+    ) -> tuple[Preparation, Rows]:
+        dataset = self.datasets[index]
+        features, targets = dataset.training(fold)
+        preparation = Preparation.fitted(dataset.schema, features, targets, scale=scale, clip=clip)
+        network = Network(len(preparation.column), hidden, len(preparation.classes), head)
+        return preparation, Rows(
+            preparation.inputs(features), preparation.targets(targets), network, self.threads
+        )
+
+    def problem(self, key: RunKey, decay: float) -> Problem:
+        problem = self._problem(key, self.fold(key)[1], decay)
+        problem.crew = self.crew
+        return problem
+
+    def _new_problem(self, key: RunKey, rows: Rows, decay: float) -> Problem:
+        return Problem(rows, self.stream(key, "problem")).with_decay(decay)
+
+    def model(self, key: RunKey, hidden: int, weights: np.ndarray) -> Model:
+        return model_of(self.study, key, self.datasets[key.dataset], hidden, weights, self.fold(key)[0])
