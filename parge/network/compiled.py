@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numba
 Compiled = Callable[..., Any]
 
 _waiting: list[tuple[Any, str]] = []
+_compiling = threading.Lock()
 
 # A part of a kernel. It allocates nothing, so the arrays that it is passed need no reference counts.
 inlined: Callable[[Compiled], Compiled] = numba.njit(
@@ -34,11 +36,13 @@ def kernel(signature: str) -> Callable[[Compiled], Compiled]:
 
 def compile_kernels() -> None:
     """Compile or load every kernel now, so that no run's time includes it."""
-    for dispatcher, signature in _waiting[:]:
-        if not dispatcher.signatures:
-            dispatcher.compile(signature)
-        dispatcher.disable_compile()
-    _waiting.clear()
+    with _compiling:
+        while _waiting:
+            dispatcher, signature = _waiting[0]
+            if not dispatcher.signatures:
+                dispatcher.compile(signature)
+            dispatcher.disable_compile()
+            del _waiting[0]
 
 
 def _private_cache() -> str:
