@@ -1,8 +1,9 @@
 """What must be equal for results to be identical: the processor type and the libraries' versions."""
 
 import platform
-from collections.abc import Iterable
-from contextlib import AbstractContextManager
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -11,6 +12,9 @@ import parge
 
 _LIBRARIES = ("numpy", "scipy", "numba", "neat-python")
 SEPARATOR = " + "  # between the platforms of a run that was computed on several
+
+_blas_lock = threading.Lock()
+_blas_limits: list[Any] = []  # one for each caller inside `one_blas_thread`
 
 
 @cache
@@ -43,6 +47,14 @@ def _blas_libraries() -> Any:
     return ThreadpoolController()
 
 
-def one_blas_thread() -> AbstractContextManager:
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
     """BLAS sums in another order on several threads. For library calls, where it is already loaded."""
-    return _blas_libraries().limit(limits=1, user_api="blas")
+    with _blas_lock:
+        _blas_limits.append(_blas_libraries().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        # The limit is the whole process's, so only the last thread to leave may restore the first value.
+        with _blas_lock:
+            _blas_limits.pop().restore_original_limits()
