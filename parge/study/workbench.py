@@ -32,6 +32,12 @@ class Workbench:
     def _method(self, index: int) -> Method:
         return Method(self.study.methods[index].name, self.study.methods[index].settings)
 
+    def release(self) -> None:
+        """Free the rows now. The caches refer back to the workbench, so they would wait for the collector."""
+        self.datasets.clear()
+        self._fold.cache_clear()
+        self._problem.cache_clear()
+
     def warm_up(self, key: RunKey) -> None:
         """Load what the run needs, so that its time does not include that."""
         for phase in self.method(key.method).phases:
