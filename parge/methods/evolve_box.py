@@ -28,13 +28,14 @@ class EvolveBox(GeneticStage):
         )
 
     def step(self, state: State, at: Context) -> State:
-        if "arrivals" in state:  # a migrant may tie with a native whose E_max was not needed until now
+        if "arrivals" in state:  # they may tie with each other or with natives, and only then is E_max needed
+            state = super().receive(state, self._judged(state["arrivals"], at, again=True))
             state = self._judged(state["members"], at, again=True)
         order = ranking(state["fitness"])
         return self._judged(breed(state["members"], order, self.kept, self.mutation_rate, at.seed()), at)
 
     def receive(self, state: State, migrants: State) -> State:
-        return {**super().receive(state, migrants), "arrivals": np.array(True)}
+        return {**state, "arrivals": migrants["members"]}
 
     def finish(self, states: list[State], at: Context) -> State:
         champions = self._judged(self.champions(states)["members"], at, again=True)
