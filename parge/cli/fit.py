@@ -16,6 +16,7 @@ from parge.parallel.team import Team
 from parge.store.models import check_destination
 from parge.study.assemble import check_seed, single_run
 from parge.study.findings import Failure
+from parge.study.job import unused_settings
 from parge.study.study import RunKey
 from parge.study.trained import model_of, origin_of
 
@@ -24,9 +25,12 @@ def fit(arguments: Namespace, team: Team) -> int:
     check_destination(arguments.model)
     key, limits = RunKey(0, 0, ALL_ROWS, check_seed(arguments.seed)), Limits(arguments.threads)
     dataset, reading = read_data(arguments)
-    study = single_run(dataset, arguments.method or DEFAULT_METHOD, settings_of(arguments))
+    settings = settings_of(arguments)
+    study = single_run(dataset, arguments.method or DEFAULT_METHOD, settings)
     with watching() as observer:
         observer.say(reading.line())
+        for remark in unused_settings(study.methods, settings):
+            observer.say(f"Note: {remark}")
         outcome = conduct_run(team, study, dataset, key, limits, observer)
     if outcome is None:
         complain(f"stopped by {team.stop.reason}; no model was written")

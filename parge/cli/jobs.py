@@ -16,13 +16,16 @@ def settings_of(arguments: Namespace) -> dict[str, Any]:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {assignment!r}")
-        try:
-            settings[key] = tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")[
-                "value"
-            ]
-        except tomllib.TOMLDecodeError:
-            settings[key] = float(text) if re.fullmatch(r"\.\d+|\d+\.", text) else text
+        settings[key] = _value(text)
     return settings if arguments.islands is None else settings | {"islands": arguments.islands}
+
+
+def _value(text: str) -> Any:
+    """As in a job file, except that text needs no quotes, and True and .5 pass."""
+    try:
+        return tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return float(text) if re.fullmatch(r"\.\d+|\d+\.", text) else text
 
 
 def job_of(arguments: Namespace) -> Job:

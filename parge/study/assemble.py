@@ -23,6 +23,8 @@ def assemble(job: Job, say: Callable[[str], None]) -> tuple[Study, list[Dataset]
         dataset, reading = load(source, job.folds)
         say(reading.line())
         datasets.append(dataset)
+    for remark in job.remarks:
+        say(f"Note: {remark}")
     facts = tuple(map(StudyDataset.of, datasets))
     return Study(job.name, job.folds, job.seeds, facts, job.methods, job.plugin_folders), datasets
 
@@ -30,9 +32,8 @@ def assemble(job: Job, say: Callable[[str], None]) -> tuple[Study, list[Dataset]
 def single_run(dataset: Dataset, method: str, settings: Mapping[str, Any]) -> Study:
     """The study behind `fit`. Its data set has no name, so that renaming a file does not change the model."""
     methods, folders = methods_from([method], (settings,), Path.cwd())
-    return Study(
-        "fit", ALL_ROWS, 1, (dataclasses.replace(StudyDataset.of(dataset), name=""),), methods, folders
-    )
+    facts = dataclasses.replace(StudyDataset.of(dataset, stored=False), name="")
+    return Study("fit", ALL_ROWS, 1, (facts,), methods, folders)
 
 
 def check_seed(seed: int) -> int:

@@ -1,9 +1,10 @@
 """The job file: what a user asks for, checked but not yet resolved."""
 
 import dataclasses
+import os
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, get_args
@@ -47,6 +48,7 @@ class Job:
     sources: tuple[Source, ...]
     methods: tuple[StudyMethod, ...]
     plugin_folders: tuple[str, ...]
+    remarks: tuple[str, ...] = ()
 
     @property
     def default_folder(self) -> Path:
@@ -71,7 +73,19 @@ def read_job(path: Path, overrides: Mapping[str, Any] | None = None) -> Job:
 
 def job_from(table: Mapping[str, Any]) -> Job:
     """A job from the keys of a job file. Paths are relative to the working folder."""
+    table = _plain(table)
     return _job(table, Path.cwd(), (table.get("settings", {}),))
+
+
+def _plain(value: Any) -> Any:
+    """Paths, tuples and NumPy's types, as a job file would give them."""
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def _job(table: Mapping[str, Any], base: Path, layers: tuple[Mapping[str, Any], ...]) -> Job:
@@ -92,7 +106,15 @@ def _job(table: Mapping[str, Any], base: Path, layers: tuple[Mapping[str, Any], 
         "two data sets are named {!r}; give one another `name` in a job file",
     )
     methods, folders = methods_from(entries["methods"], layers, base)
-    return Job(table.get("name", sources[0].name), folds, seeds, sources, methods, folders)
+    remarks = unused_settings(methods, {key for layer in layers for key in layer})
+    return Job(table.get("name", sources[0].name), folds, seeds, sources, methods, folders, remarks)
+
+
+def unused_settings(methods: tuple[StudyMethod, ...], keys: Iterable[str]) -> tuple[str, ...]:
+    """A remark for each shared setting that no method has. It is no mistake: one list may serve many jobs."""
+    used = {key for method in methods for key in keys_of(method.name, method.settings.get("trainer"))}
+    labels = " or ".join(method.label for method in methods)
+    return tuple(f"the setting {key!r} does not apply to {labels}" for key in sorted(set(keys) - used))
 
 
 def methods_from(
@@ -110,6 +132,9 @@ def methods_from(
 
     valid = {key for name in [*METHODS, *plugins] for key in keys_of(name)}
     for key in (key for layer in layers for key in layer if key not in valid):
+        if key in _JOB_KEYS:
+            option = f", or in the option --{key}" if _JOB_KEYS[key] is int else ""
+            raise InputError(f"{key!r} belongs at the top of a job file{option}; it is not a setting")
         raise unknown("setting", key, valid)
     methods = tuple(_method(table, layers) for table in tables)
     _check_distinct(

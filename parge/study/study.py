@@ -8,6 +8,8 @@ import traceback
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from parge.data.dataset import ALL_ROWS, Dataset
 from parge.errors import InputError
 from parge.study.findings import DatasetFacts, Failure, MethodSpec
@@ -31,17 +33,23 @@ class StudyDataset(DatasetFacts):
     digest: str
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "StudyDataset":
+    def of(cls, dataset: Dataset, *, stored: bool = True) -> "StudyDataset":
+        """Only a data set that is `stored` needs a digest."""
         schema, fold = dataset.schema, int(dataset.folds.min())
-        digest = hashlib.sha256(
-            json.dumps([schema.task, schema.classes, [c.categories for c in schema.columns]]).encode()
-        )
-        for values in dataset.features, dataset.targets, dataset.folds, dataset.roles:
-            digest.update(values.tobytes())
         training = len(dataset.train_rows(fold))
         inputs = sum(1 if column.categories is None else len(column.categories) for column in schema.columns)
         facts = schema.task, training + len(dataset.test_rows(fold)), len(schema.columns), len(schema.classes)
-        return cls(dataset.name, *facts, inputs, training, digest.hexdigest())
+        return cls(dataset.name, *facts, inputs, training, _digest(dataset) if stored else "")
+
+
+def _digest(dataset: Dataset) -> str:
+    schema = dataset.schema
+    digest = hashlib.sha256(
+        json.dumps([schema.task, schema.classes, [c.categories for c in schema.columns]]).encode()
+    )
+    for values in dataset.features, dataset.targets, dataset.folds, dataset.roles:
+        digest.update(np.ascontiguousarray(values).data)
+    return digest.hexdigest()
 
 
 @dataclass(frozen=True)
