@@ -1,11 +1,13 @@
 """data/*.h5: the study's data sets as they were read, so that the folder needs nothing else."""
 
 import dataclasses
+import hashlib
 from pathlib import Path
 
 import h5py
 
 from parge.data.dataset import Column, Dataset, Schema
+from parge.errors import InputError
 from parge.store.hdf5 import created, get_arrays, get_json, opened, put_arrays, put_json
 from parge.study.study import StudyDataset
 
@@ -13,7 +15,8 @@ FOLDER = "data"
 
 
 def _path(folder: Path, facts: StudyDataset) -> Path:
-    return folder / FOLDER / f"{facts.digest[:16]}.h5"
+    """A data set's name is unique in its study, but may not be a valid file name."""
+    return folder / FOLDER / f"{hashlib.sha256(facts.name.encode()).hexdigest()[:16]}.h5"
 
 
 def write_dataset(folder: Path, facts: StudyDataset, dataset: Dataset) -> None:
@@ -25,8 +28,11 @@ def write_dataset(folder: Path, facts: StudyDataset, dataset: Dataset) -> None:
 
 
 def read_dataset(folder: Path, facts: StudyDataset) -> Dataset:
-    with opened(_path(folder, facts), "data") as file:
-        return Dataset(facts.name, get_schema(file), **get_arrays(file["rows"]))
+    try:
+        with opened(_path(folder, facts), "data") as file:
+            return Dataset(facts.name, get_schema(file), **get_arrays(file["rows"]))
+    except InputError as error:
+        raise InputError(f"{error}; `parge run` with the study's job stores {facts.name!r} again") from error
 
 
 def put_schema(file: h5py.File, schema: Schema) -> None:

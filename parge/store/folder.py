@@ -2,6 +2,8 @@
 
 import contextlib
 import dataclasses
+import glob
+import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from types import TracebackType
@@ -31,7 +33,7 @@ def read_study(folder: Path) -> Study:
 
 def study_after(folder: Path, wanted: Study) -> Study:
     """The study that running `wanted` into `folder` would give. Nothing is written."""
-    if (folder / STUDY).exists():
+    if os.path.exists(folder / STUDY):  # unlike Path.exists, it does not raise for a forbidden folder
         stored = read_study(folder)
         try:
             return stored.extended(wanted)
@@ -39,10 +41,11 @@ def study_after(folder: Path, wanted: Study) -> Study:
             raise InputError(
                 f"{folder} holds a different study: {error}. Undo that, or use another --out"
             ) from error
-    for path in [*(folder / name for name in _OUR_NAMES), *(folder / parts.FOLDER).glob("*")]:
-        if path.exists():
+    for pattern in *_OUR_NAMES, f"{parts.FOLDER}/*":
+        if found := glob.glob(pattern, root_dir=folder):
             raise InputError(
-                f"{folder} is not a study folder, and a study would overwrite {path}; use another --out"
+                f"{folder} is not a study folder, and a study would overwrite {folder / found[0]}; "
+                "use another --out"
             )
     return wanted
 

@@ -13,12 +13,12 @@ from parge.store.hdf5 import created, get_arrays, opened, put_arrays, put_json
 
 def check_destination(path: Path) -> None:
     """Before training, so that no work is lost to a mistyped path. Only a model may be replaced."""
-    if path.exists():
+    if os.path.exists(path):
         try:
             read_model(path)
         except InputError as error:
             raise InputError(f"{path} exists and is not a parge model, so it will not be replaced") from error
-    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+    if not os.path.isdir(path.parent) or not os.access(path.parent, os.W_OK):
         raise InputError(f"cannot write {path}: {path.parent} is not a folder that you can write to")
 
 

@@ -49,6 +49,7 @@ class Parts:
         path = self.folder / f"{self._last:06}.h5"
         with created(path, "part") as file:
             file["table"], file["lengths"] = results.table, results.lengths
+            put_json(file, "arrays", list(ARRAYS))  # the columns of `lengths`
             put_arrays(file, "values", results.values)
             put_json(file, "platforms", results.platforms)
         self._note(path, results.table, results.lengths, results.platforms)

@@ -9,7 +9,7 @@ from parge.store.datasets import read_dataset
 from parge.store.folder import read_study
 from parge.store.gather import sorted_columns
 from parge.store.parts import Parts
-from parge.store.status import read_failures
+from parge.store.status import read_failures, require_study
 from parge.study.findings import Failure, Findings
 from parge.study.fingerprint import distinct_platforms
 from parge.study.study import RunKey
@@ -19,6 +19,7 @@ from parge.study.trained import model_of, origin_of
 def read_findings(folder: Path, parts: Parts | None = None) -> Findings:
     import pandas as pd
 
+    require_study(folder)
     parts = parts or Parts(folder)  # before the study, which a writer extends before it adds parts
     study = read_study(folder)
     order, columns = sorted_columns(study, parts.table())
@@ -36,6 +37,7 @@ def read_run(
     folder: Path, dataset: str | None, method: str | None, fold: int, seed: int
 ) -> tuple[Model, dict[str, Any]]:
     """A finished run as a model, and how it was trained. A name may be left out if the study has only one."""
+    require_study(folder)
     parts, study = Parts(folder), read_study(folder)
     names, labels = [facts.name for facts in study.datasets], [spec.label for spec in study.methods]
     key = RunKey(_position("data set", dataset, names), _position("method", method, labels), fold, seed)

@@ -4,11 +4,12 @@ import contextlib
 import dataclasses
 import itertools
 import json
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from parge.errors import InputError, StorageError
-from parge.store.files import read_json, write_json, writing
+from parge.store.files import Damaged, read_json, write_json, writing
 
 STUDY, STATUS, FAILURES = "study.json", "status.json", "failures.jsonl"
 
@@ -29,8 +30,8 @@ class Status:
 
 
 def require_study(folder: Path) -> Path:
-    if not (folder / STUDY).is_file():
-        raise InputError(f"{folder} is not a study folder: it has no {STUDY}")
+    if not os.path.isfile(folder / STUDY):
+        raise InputError(f"{folder} is not a study folder: it has no {STUDY} that can be read")
     return folder / STUDY
 
 
@@ -43,6 +44,8 @@ def read_status(folder: Path) -> Status:
     read_json(require_study(folder))
     try:
         return Status(**read_json(folder / STATUS))
+    except TypeError as error:
+        raise Damaged(f"{folder / STATUS} is damaged; `parge resume` writes it again") from error
     except InputError as error:
         raise InputError(f"{error}; `parge resume` writes it again") from error
 
@@ -58,3 +61,5 @@ def read_failures(folder: Path, most: int | None = None) -> list[dict]:
             return [json.loads(line) for line in itertools.islice(file, most) if line.endswith("\n")]
     except FileNotFoundError:
         return []
+    except ValueError as error:
+        raise Damaged(f"{folder / FAILURES} is damaged; `parge resume` retries its runs") from error
