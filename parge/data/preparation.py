@@ -101,5 +101,6 @@ def _moments(values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarr
     values /= size
     mean = values.mean(axis=0)
     values -= mean
-    deviation = np.sqrt(np.square(values, out=values).mean(axis=0))
-    return np.where(constant, seen[0], mean * size), np.where(constant, np.inf, deviation * size)
+    deviation = np.sqrt(np.square(values, out=values).mean(axis=0)) * size
+    constant |= deviation == 0
+    return np.where(constant, seen[0], mean * size), np.where(constant, np.inf, deviation)
