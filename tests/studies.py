@@ -1,0 +1,162 @@
+"""Small studies that run in this process, and plug-in trainers for them."""
+
+import contextlib
+import io
+import os
+import sys
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+from unittest import mock
+
+import numpy as np
+
+import parge
+from parge import cli
+from parge.data.load import load
+from parge.methods.resolve import keys_of
+from parge.network.problem import Problem
+from parge.network.rows import Rows
+from parge.network.shape import Network
+from parge.parallel.signals import stopping_on_signals
+from parge.store.checkpoint import read_checkpoint, write_checkpoint
+from parge.study.advance import Pace, advance
+from parge.study.fingerprint import one_blas_thread
+from parge.study.job import job_from
+from parge.study.run import Run
+from parge.study.study import RunKey, Study, StudyDataset
+from parge.study.workbench import Workbench
+
+KEY = RunKey(0, 0, 1, 1)
+
+# The head, and the number of classes (0 for regression).
+HEADS = [("scalar", 0), ("scalar", 3), ("one-hot", 3), ("softmax", 2), ("softmax", 7), ("linear", 0)]
+
+
+@dataclass(frozen=True)
+class Shake(parge.PopulationStage):
+    """Every member tries a random move."""
+
+    reach: float = parge.setting(0.05, 0, 1)
+
+    def step(self, state, at):
+        moves = at.rng.normal(0, self.reach, state["members"].shape) * (at.box[1] - at.box[0])
+        return self.keep_better(state, (state["members"] + moves).astype(np.float32).clip(*at.box), at)
+
+
+@dataclass(frozen=True)
+class Fragile(Shake):
+    def step(self, state, at):
+        if os.environ.get("FRAGILE_BREAKS"):
+            raise RuntimeError("the trainer broke")
+        return super().step(state, at)
+
+
+def problem_of(head="scalar", classes=0, *, rows=40, inputs=3, hidden=4, threads=1, seed=0):
+    rng = np.random.default_rng(seed)
+    targets = rng.integers(classes, size=rows).astype(float) if classes else rng.normal(size=rows)
+    return Problem(
+        Rows(rng.normal(size=(rows, inputs)), targets, Network(inputs, hidden, classes, head), threads)
+    )
+
+
+def lengths(name, steps, trainer=None):
+    """Settings that give every stage of a method this many steps."""
+    return {key: steps for key in keys_of(name, trainer) if key.endswith(("generations", "iterations"))}
+
+
+@cache
+def _loaded(source, folds):
+    return load(source, folds)[0]
+
+
+def bench_for(method, settings=None, data="iris", threads=1):
+    """`method` is a name or a table, and `data` a job's entry or a Dataset."""
+    entry = data if isinstance(data, str | dict) else "iris"
+    job = job_from({"folds": 3, "datasets": [entry], "methods": [method], "settings": settings or {}})
+    dataset = _loaded(job.sources[0], job.folds) if entry is data else data
+    bench = Workbench(Study("test", job.folds, 1, (StudyDataset.of(dataset),), job.methods), threads)
+    bench.datasets[0] = dataset
+    return bench
+
+
+def fresh(bench):
+    """The same study with nothing cached, as on another rank or after a restart."""
+    other = Workbench(bench.study, bench.threads)
+    other.datasets = dict(bench.datasets)
+    return other
+
+
+def finish(bench, key=KEY):
+    with one_blas_thread():
+        return advance(Run(key), bench, Pace())
+
+
+class Steps(Pace):
+    """Pauses after a number of steps."""
+
+    def __init__(self, allowed):
+        self.allowed, self.taken = allowed, 0
+
+    def pause(self, ahead=0.0):
+        if self.taken == self.allowed:
+            return True
+        self.taken += 1
+        return False
+
+
+def finish_through_checkpoints(bench, folder, steps=1):
+    """Restart from a checkpoint file after every few steps. Gives the result and the steps taken."""
+    run, taken = Run(KEY), 0
+    with one_blas_thread(), mock.patch("os.fsync"):
+        while True:
+            result = advance(run, fresh(bench), pace := Steps(steps))
+            taken += pace.taken
+            if result:
+                return result, taken
+            write_checkpoint(folder, [run])
+            (run,) = read_checkpoint(folder, warn=print)
+
+
+def outcome(result):
+    """Everything about a result that must repeat, which is all but its time."""
+    row = result.row[:7] + result.row[8:]
+    return repr(row), {name: (values.shape, values.tobytes()) for name, values in result.arrays.items()}
+
+
+def stored(folder):
+    """Everything in results.h5 that must repeat."""
+    import h5py
+
+    with h5py.File(folder / "results.h5") as file:
+        tables = {f"{group}/{name}": file[group][name][()].tolist() for group in file for name in file[group]}
+    del tables["runs/seconds"]
+    return tables
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+class Reply(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def command(*words):
+    """Run the command line, and give back the signal handlers and environment that it takes."""
+    out, err = io.StringIO(), io.StringIO()
+    with (
+        stopping_on_signals(),
+        one_blas_thread(),
+        mock.patch.dict(os.environ),
+        mock.patch.object(cli, "_exit", sys.exit),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+    ):
+        try:
+            cli.main([str(word) for word in words])
+        except SystemExit as leaving:
+            status = leaving.code
+    return Reply(status, out.getvalue(), err.getvalue())
