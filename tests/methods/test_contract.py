@@ -1,0 +1,153 @@
+"""What every method promises, whoever wrote its trainer."""
+
+import dataclasses
+import re
+
+import numpy as np
+import pytest
+from studies import KEY, Steps, bench_for, finish, finish_through_checkpoints, fresh, lengths, outcome
+
+from parge.errors import InputError
+from parge.methods.stage import PopulationStage
+from parge.methods.table import METHODS
+from parge.network.rows import Rows
+from parge.study import advance as advancing
+from parge.study.fingerprint import one_blas_thread
+from parge.study.run import Run
+
+COMPOSED = [{"name": "ge-bounds", "trainer": name} for name in ("gra", "pso", "de", "adam", "studies:Shake")]
+ALL = [{"name": name} for name in (*METHODS, "studies:Shake")] + COMPOSED
+ISLANDS = {"islands": 2, "migrate_every": 2, "migrants": 1}
+
+
+@pytest.fixture(params=ALL, ids=lambda table: "+".join(table.values()))
+def method(request):
+    return request.param
+
+
+def small(method, steps=5, **settings):
+    sizes = {"hidden": 2, "population": 8, "samples": 3, "keep_populations": True}
+    return bench_for(method, sizes | lengths(method["name"], steps, method.get("trainer")) | settings)
+
+
+def test_it_learns(method):
+    settings = {"population": 40, "samples": 5} | lengths(method["name"], 60, method.get("trainer"))
+    result = finish(bench_for(method, settings))
+    train_error, test_error = result.row[4:6]
+    assert max(train_error, test_error) < 35  # guessing gives 67
+    evaluations, losses = result.arrays["curve"].T
+    assert (np.diff(evaluations) > 0).all()
+    assert (np.diff(losses) <= 0).all()
+
+
+def test_it_repeats_exactly_and_follows_the_seed(method):
+    bench = small(method, **ISLANDS)
+    first = finish(bench)
+    assert outcome(finish(bench)) == outcome(finish(fresh(bench))) == outcome(first)
+    assert outcome(finish(bench, KEY._replace(seed=2)))[1]["weights"] != outcome(first)[1]["weights"]
+
+
+def test_it_resumes_exactly_after_every_step_and_repeats_none(method, tmp_path):
+    bench, pace = small(method, 3, **ISLANDS), Steps(None)
+    with one_blas_thread():
+        whole = advancing.advance(Run(KEY), bench, pace)
+    resumed, steps = finish_through_checkpoints(bench, tmp_path)
+    assert (outcome(resumed), steps) == (outcome(whole), pace.taken)
+
+
+def test_its_islands_may_advance_apart_and_in_any_order(method):
+    bench, run, result = small(method, **ISLANDS), Run(KEY), None
+    one_stage = Steps(None)
+    one_stage.one_stage = True
+    with one_blas_thread():
+        while result is None:
+            while waiting := run.waiting(bench.method(0).phases[run.stage]):
+                part = run.part((waiting[-1],))
+                advancing.advance(part, fresh(bench), Steps(2), waiting[-1:])
+                run.merge(part)
+                advancing.migrate_if_due(run, bench.method(0))
+            result = advancing.advance(run, fresh(bench), one_stage)
+    assert outcome(result) == outcome(finish(bench))
+
+
+def test_it_keeps_its_bounds(method):
+    bench = small(method, bound=0.25, **ISLANDS)
+    arrays, bound = finish(bench).arrays, bench.method(0).bound
+    low, high = arrays.get("box", (-bound, bound))
+    # Champions that were averaged into one wider network have no box of their own.
+    for name in "weights", "population":
+        if name in arrays and np.size(low) in (1, arrays[name].shape[-1]):
+            assert ((low <= arrays[name]) & (arrays[name] <= high)).all()
+    assert np.isfinite(arrays["weights"]).all()
+
+
+@pytest.fixture
+def spent(monkeypatch):
+    """The evaluations of each stage that has finished."""
+    counts, finish_stage = [], advancing._finish_stage
+
+    def counting(run, *others):
+        counts.append(sum(island.tally.evaluations for island in run.islands.values()))
+        finish_stage(run, *others)
+
+    monkeypatch.setattr(advancing, "_finish_stage", counting)
+    return counts
+
+
+def least_budget(method, settings):
+    try:
+        bench_for(method, settings | {"max_evaluations": 1})
+    except InputError as error:
+        return int(re.search(r"need ([\d,]+)", str(error))[1].replace(",", ""))
+    return 1
+
+
+@pytest.mark.parametrize("islands", [1, 3])
+@pytest.mark.parametrize("spare", [0, 37, 1500])
+def test_it_keeps_its_budget_and_every_stage_gets_a_share(method, islands, spare, spent):
+    settings = {"hidden": 2, "islands": islands, "migrate_every": 2}
+    budget = least_budget(method, settings) + spare
+    bench = bench_for(method, settings | {"max_evaluations": budget})
+    assert finish(bench).row[6] == sum(spent) <= budget
+    assert len(spent) == len(bench.method(0).phases)
+    assert min(spent) > 0
+
+
+def test_a_huge_budget_is_divided_and_changes_no_length_that_was_given(method):
+    phases = bench_for(method, {"islands": 3, "max_evaluations": 10**15}).method(0).phases
+    assert sum(phase.budget * phase.islands for phase in phases) <= 10**15
+    assert all(phase.budget >= phase.stage.batch for phase in phases)
+    limited, free = finish(small(method, max_evaluations=10**15)), finish(small(method))
+    assert limited.row[6] >= free.row[6] / 2
+    assert limited.row[6] <= free.row[6] * 2
+
+
+def test_it_ranks_nan_last(method, monkeypatch):
+    bench, evaluate = small(method, **ISLANDS), Rows.evaluate
+
+    def spoiled(rows, request):
+        """The kernel meets a NaN in every network whose first weight is above its second."""
+        if request.operation == "losses":
+            items = request.items
+            request = request._replace(items=np.where(items[:, :1] > items[:, 1:2], np.float32("nan"), items))
+        return evaluate(rows, request)
+
+    monkeypatch.setattr(Rows, "evaluate", spoiled)
+    arrays = finish(bench).arrays
+    assert np.isfinite(arrays["weights"]).all()
+    assert np.isfinite(arrays["curve"]).all()
+    for phase in bench.method(0).phases:
+        if isinstance(phase.stage, PopulationStage) and phase.name == "train":
+            members = np.arange(3.0)[:, None]
+            state = {"members": members, "grass": members, "fitness": np.array([np.nan, 2, np.inf])}
+            islands = [{name: values[[row]] for name, values in state.items()} for row in range(3)]
+            assert phase.stage.finish(islands, None)["weights"] == [1]
+
+
+def test_it_fails_rather_than_return_a_network_with_no_finite_loss(method):
+    bench = small(method, scale=False, clip=False)
+    iris = bench.datasets[0]
+    schema = dataclasses.replace(iris.schema, task="regression", classes=())
+    bench.datasets[0] = dataclasses.replace(iris, schema=schema, targets=iris.targets * 1e200)
+    with np.errstate(all="ignore"), pytest.raises(ArithmeticError, match="no network with a finite loss"):
+        finish(bench)
