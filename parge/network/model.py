@@ -74,4 +74,5 @@ def _graph_forward(links: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     from parge.network.graph import graph_outputs
 
     rows = pack(inputs, np.empty((len(inputs), 0)), np.float64)
-    return graph_outputs(links.reshape(-1, 3), rows, inputs.shape[1])[: len(inputs), None]
+    links = links.reshape(-1, 3).copy()  # the kernel takes no read-only array, such as a mapped one
+    return graph_outputs(links, rows, inputs.shape[1])[: len(inputs), None]
