@@ -68,6 +68,8 @@ def _conduct(
                 warnings.warn(line, stacklevel=2)
 
         wanted = None if job is None else job_from(job) if isinstance(job, Mapping) else read_job(Path(job))
+        for remark in wanted.remarks if wanted else ():
+            Warner().warn(remark)
         folder = wanted.default_folder if wanted and out is None else Path(out or "")
         status, _ = conduct_study(team, folder, wanted, Limits(*limits), Warner())
         return folder, status.failed, status.planned - status.finished - status.failed

@@ -14,7 +14,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, check_rand
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from parge.data import limits
+from parge.data import cells, limits
 from parge.data.dataset import ALL_ROWS, Dataset, Task
 from parge.data.frames import dataset_from_frame, features_from_frame
 from parge.data.splits import unsplit
@@ -34,6 +34,7 @@ from parge.study.workbench import Workbench
 
 _COMMON_SETTINGS = ("hidden", "head", "population", "generations", "islands", "max_evaluations", "trainer")
 _NUMBERS_IN_OBJECTS = ("integer", "floating", "mixed-integer-float", "decimal")
+_MOST_NUMERALS = 10  # more in a text column suggest measurements, made text by a stray word
 
 Features: TypeAlias = np.ndarray | pd.DataFrame
 
@@ -82,7 +83,10 @@ class _Estimator(BaseEstimator):
             del self.model_  # a failed fit must not leave an old model under new columns
         features = _checked_frame(X) if isinstance(X, pd.DataFrame) else self._checked_array(X)
         validate_data(self, X, y, skip_check_array=True)
-        targets = column_or_1d(np.asarray(y), warn=True)
+        targets = np.asarray(y)
+        if targets.dtype.kind == "U" and isinstance(y, list):  # NumPy would spell out its numbers and NaNs
+            targets = np.array(y, object)
+        targets = column_or_1d(targets, warn=True)
         check_consistent_length(features, targets)
         if (missing := pd.isna(targets)).any():
             raise InputError(f"y is missing (NaN) at position {missing.argmax()}; leave such rows out")
@@ -128,7 +132,7 @@ class _Estimator(BaseEstimator):
         schema = self.model_.schema
         if isinstance(X, pd.DataFrame) or any(column.categories is not None for column in schema.columns):
             frame = _checked_frame(pd.DataFrame(X))
-            validate_data(self, X, reset=False, skip_check_array=True)
+            validate_data(self, frame, reset=False, skip_check_array=True)
             return features_from_frame(frame, schema)
         features = self._checked_array(X)
         validate_data(self, X, reset=False, skip_check_array=True)
@@ -195,7 +199,16 @@ def _checked_frame(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _dataset(features: Features, targets: np.ndarray, task: Task, classes: tuple[str, ...] = ()) -> Dataset:
     if isinstance(features, pd.DataFrame):
-        return dataset_from_frame(features, targets, task, classes)
+        dataset = dataset_from_frame(features, targets, task, classes)
+        for column, dtype in zip(dataset.schema.columns, features.dtypes, strict=True):
+            numerals = sum(cells.number(text) is not None for text in column.categories or ())
+            if numerals > _MOST_NUMERALS and not isinstance(dtype, pd.CategoricalDtype):
+                warnings.warn(
+                    f"column {column.name!r} is text, so its {numerals:,} numbers count as categories; "
+                    "convert it with pandas.to_numeric, or give it the type 'category'",
+                    stacklevel=3,
+                )
+        return dataset
     # An array is already a feature matrix, so one row gives the schema and nothing is copied.
     limits.require_at_most(limits.MAX_ROWS, len(features), "rows", "the data")
     schema = dataset_from_frame(pd.DataFrame(features[:1]), targets[:1], task, classes).schema

@@ -9,6 +9,7 @@ from functools import cache
 from typing import NamedTuple
 from unittest import mock
 
+import h5py
 import numpy as np
 
 import parge
@@ -126,8 +127,6 @@ def outcome(result):
 
 def stored(folder):
     """Everything in results.h5 that must repeat."""
-    import h5py
-
     with h5py.File(folder / "results.h5") as file:
         tables = {f"{group}/{name}": file[group][name][()].tolist() for group in file for name in file[group]}
     del tables["runs/seconds"]

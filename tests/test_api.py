@@ -6,6 +6,7 @@ import pytest
 from studies import Shake, stored
 
 import parge
+from parge.parallel.shift import Shift
 from parge.parallel.signals import SIGNALS
 from parge.store.checkpoint import read_checkpoint
 
@@ -48,8 +49,6 @@ def test_a_study_with_no_time_is_saved_empty_and_resumes(tmp_path, whole):
     ("stop", "raised"), [(signal.SIGUSR1, parge.Unfinished), (signal.SIGINT, KeyboardInterrupt)]
 )
 def test_a_study_stopped_inside_a_run_resumes_to_the_same_result(stop, raised, tmp_path, whole, monkeypatch):
-    from parge.parallel.shift import Shift
-
     pause, step, steps = Shift.pause, Shake.step, []
 
     def counted_step(stage, state, at):
@@ -89,6 +88,11 @@ def test_a_folder_with_no_study_is_refused(call, tmp_path):
     with pytest.raises(parge.InputError, match="not a study folder"):
         call(tmp_path / "none")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_setting_that_applies_to_no_method_gives_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="'samples' does not apply to lbfgs"):
+        parge.run(JOB | {"methods": ["lbfgs"], "settings": {"samples": 3}}, tmp_path)
 
 
 def test_every_public_name_exists():

@@ -154,6 +154,7 @@ def test_bad_parameters_are_named_and_leave_no_model(parameters, message):
         (pd.DataFrame({"a": [1, np.inf]}), ["x", "y"], "'a' holds infinity"),
         (pd.DataFrame({"a": pd.date_range("2020", periods=2)}), ["x", "y"], "'a' is of type datetime"),
         (pd.DataFrame({"a": []}), [], "0 rows"),
+        ([[1], [2], [3]], ["x", "y", np.nan], "missing .* position 2"),
         ([[1], [2]], ["x", "x"], "only one class, 'x'"),
     ],
 )
@@ -165,6 +166,19 @@ def test_bad_data_is_named(features, labels, message):
 def test_a_setting_that_the_method_lacks_gives_a_warning():
     with pytest.warns(UserWarning, match="'population' does not apply to lbfgs"):
         PargeClassifier(population=10, **QUICK).fit(X, Y)
+
+
+def test_numbers_that_a_stray_word_made_text_give_a_warning():
+    frame = pd.DataFrame({"length": [*map(str, X[:-1, 0]), "unknown"]})
+    with pytest.warns(UserWarning, match="'length' is text, so its 35 numbers count as categories"):
+        PargeClassifier(**QUICK).fit(frame, Y)
+
+
+def test_a_model_predicts_from_read_only_memory():
+    fitted = PargeClassifier("neat", max_evaluations=50).fit(X, Y)
+    expected = fitted.predict(X)
+    fitted.model_.weights.flags.writeable = False
+    assert (fitted.predict(X) == expected).all()
 
 
 def test_concurrent_fits_equal_fits_in_turn():
