@@ -11,7 +11,7 @@ from typing import NoReturn
 from parge.cli.arguments import parse
 from parge.errors import InputError, StorageError
 from parge.parallel.launcher import announced_rank
-from parge.parallel.signals import StopFlag
+from parge.parallel.signals import StopFlag, ignore_signals
 
 FINISHED, FAILED, BAD_INPUT, STOPPED = 0, 1, 2, 75
 
@@ -61,11 +61,25 @@ def _execute(argv: Sequence[str]) -> int:
 
 
 def _exit(status: int) -> NoReturn:
+    ignore_signals()  # Python drops its handlers as it exits, and a repeated signal would replace the status
     if any(thread.name == "parge-worker" for thread in threading.enumerate()):
-        # It is in a long step whose result is not wanted, and Python's clean-up would wait for its threads.
-        from parge.parallel.transport import finalize
-
-        sys.stdout.flush()
-        finalize()
-        os._exit(status)
+        _abandon_worker(status)
     sys.exit(status)
+
+
+def _abandon_worker(status: int) -> None:
+    """It is in a long step whose result is not wanted, and Python's clean-up would wait for its threads."""
+    import ctypes
+
+    from parge.parallel.library import finalize
+
+    sys.stdout.flush()
+    if not finalize():
+        os._exit(status)
+    # MPICH signs off in a C exit handler, and without that its mpirun kills the ranks and loses the status.
+    # Such handlers take LLVM apart too, so the worker is kept out of the compiler, and PyDLL keeps the GIL.
+    if "numba" in sys.modules:
+        from numba.core.compiler_lock import global_compiler_lock
+
+        global_compiler_lock.acquire()
+    ctypes.PyDLL(None).exit(status)

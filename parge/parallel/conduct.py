@@ -59,14 +59,12 @@ def runs_left(study: Study, finished: np.ndarray, saved: list[Run]) -> tuple[lis
     pending = np.zeros((len(study.datasets), len(study.methods), study.folds + 1, study.seeds + 1), bool)
     pending[:, :, 1:, 1:] = True
     pending[tuple(finished.T)] = False
-    started = [
-        run for run in saved if pending[run.key]
-    ]  # a kill can leave a run in a part and the checkpoint
+    # A kill can leave a run both in a part and in the checkpoint.
+    started = [run for run in saved if pending[run.key]]
     for run in started:
         pending[run.key] = False
-    return [
-        Lot(pair, np.argwhere(pending[pair]).astype(np.int32)) for pair in np.ndindex(pending.shape[:2])
-    ], started
+    lots = [Lot(pair, np.argwhere(pending[pair]).astype(np.int32)) for pair in np.ndindex(pending.shape[:2])]
+    return lots, started
 
 
 class _Memory:

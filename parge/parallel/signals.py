@@ -21,6 +21,12 @@ class StopFlag:
     def install(self) -> None:
         for number in SIGNALS:
             signal.signal(number, self._handle)
+            signal.siginterrupt(number, False)  # MPI's start-up does not retry every system call
+
+
+def ignore_signals() -> None:
+    for number in SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
 
 
 @contextlib.contextmanager

@@ -1,26 +1,21 @@
 """Messages between ranks. Blocking MPI calls spin, so these poll, with pauses that grow in quiet times."""
 
+import itertools
 import pickle
 import queue
-import sys
 import time
 from collections import defaultdict, deque
 from typing import Any, NamedTuple
 
-from parge.errors import InputError
-from parge.parallel.launcher import announced_size, needs_mpi
+from parge.parallel import library
+from parge.parallel.launcher import needs_mpi
 
-_TAG = 7001
+# A rank may begin its next study while another still discards the messages of the last.
+_tags = itertools.cycle((7001, 7002))
 PIECE = 1 << 30  # counts are 32-bit before MPI 4, so longer messages go in pieces
 _SHORTEST_PAUSE = 3e-5
 _LONGEST_PAUSE = {"master": 0.004, "worker": 0.02}
 _PAUSE_SHARE = 1 / 12  # of the time since anything happened, which bounds what polling adds to a wait
-
-_REMEDY = (
-    "Launch with the mpirun that belongs to the MPI library (for parge[mpich], the one beside this Python), "
-    "or with `srun --mpi=pmi2` for MPICH and `srun --mpi=pmix` for Open MPI. To use a site's MPI, uninstall "
-    "the `mpich` package or name the library in MPI4PY_LIBMPI"
-)
 
 
 class Letter(NamedTuple):
@@ -39,7 +34,8 @@ class Post:
     rank, size = 0, 1
 
     def __init__(self) -> None:
-        self._events: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        # Not SimpleQueue: in Python 3.11 its `get` waits for ever if it wakes just after its timeout.
+        self._events: queue.Queue[Any] = queue.Queue()
 
     def send(self, destination: int, message: Any) -> None:
         self._events.put(Letter(self.rank, message))
@@ -63,7 +59,7 @@ class Post:
 class MpiPost(Post):
     def __init__(self, mpi: Any) -> None:
         super().__init__()
-        self._mpi, self._world = mpi, mpi.COMM_WORLD
+        self._mpi, self._world, self._tag = mpi, mpi.COMM_WORLD, next(_tags)
         self.rank, self.size = self._world.Get_rank(), self._world.Get_size()
         self._longest_pause = _LONGEST_PAUSE["worker" if self.rank else "master"]
         self._status = mpi.Status()
@@ -112,15 +108,14 @@ class MpiPost(Post):
         """A synchronous send completes once received, so `close` can tell that nothing is in flight."""
         content = memoryview(parcel.content)
         for start in range(0, len(content) + 1, PIECE):  # a short piece, even an empty one, ends the message
-            self._sending.append(
-                self._world.Issend([content[start : start + PIECE], self._mpi.BYTE], parcel.destination, _TAG)
-            )
+            piece = [content[start : start + PIECE], self._mpi.BYTE]
+            self._sending.append(self._world.Issend(piece, parcel.destination, self._tag))
 
     def _poll(self) -> tuple[int, bytes | bytearray] | None:
         if self._sending:
             self._mpi.Request.Testsome(self._sending)
             self._sending = [request for request in self._sending if request]
-        while probed := self._world.Improbe(self._mpi.ANY_SOURCE, _TAG, self._status):
+        while probed := self._world.Improbe(self._mpi.ANY_SOURCE, self._tag, self._status):
             piece = bytearray(self._status.Get_count(self._mpi.BYTE))
             self._arriving.append((probed.Irecv([piece, self._mpi.BYTE]), self._status.Get_source(), piece))
             self._active = time.monotonic()
@@ -148,29 +143,4 @@ class MpiPost(Post):
 
 
 def connect() -> Post:
-    if not needs_mpi():
-        return Post()
-    import mpi4py
-
-    mpi4py.rc.thread_level = "funneled"
-    announced = announced_size()
-    try:
-        from mpi4py import MPI
-    except (ImportError, RuntimeError) as error:
-        raise InputError(
-            "a launcher started several ranks, but no MPI library can be loaded: load your site's MPI "
-            "module, or install parge's `mpich` extra"
-        ) from error
-    if MPI.COMM_WORLD.Get_size() == 1 and (announced or 1) > 1:
-        raise InputError(
-            f"the launcher started {announced} ranks, but each is alone: it does not match the MPI library "
-            f"({MPI.get_vendor()[0]}). {_REMEDY}"
-        )
-    return MpiPost(MPI)
-
-
-def finalize() -> None:
-    """For a process that is about to exit without Python's clean-up."""
-    mpi = sys.modules.get("mpi4py.MPI")
-    if mpi and mpi.Is_initialized() and not mpi.Is_finalized():
-        mpi.Finalize()
+    return MpiPost(library.start()) if needs_mpi() else Post()

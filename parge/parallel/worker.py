@@ -4,7 +4,7 @@ import queue
 import socket
 import threading
 import traceback
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from parge.parallel.messages import (
     MASTER,
@@ -21,9 +21,6 @@ from parge.parallel.messages import (
     Task,
 )
 from parge.parallel.transport import Letter, Post
-
-if TYPE_CHECKING:
-    pass
 
 
 class Worker:
@@ -88,7 +85,10 @@ class Worker:
                 self.post.send(source, self._answer(message))
 
     def _prepare(self, lend: Lend) -> None:
+        from parge.network.compiled import compile_kernels
+
         try:
+            compile_kernels()  # now, or the owner would wait for it in the first share
             self.bench.fold(lend.key)
         except Exception:
             return  # the owner works without this rank, and reports the error if it meets it too
