@@ -76,24 +76,33 @@ class Lock:
 
     def _acquire(self, warn: Callable[[str], None]) -> None:
         patience = time.monotonic() + 1  # `parge status` takes the lock for an instant
-        while (free := _flock(self._file, fcntl.LOCK_EX)) is False:
-            if time.monotonic() > patience:
-                raise self._refusal()
+        while (free := _flock(self._file, fcntl.LOCK_EX)) is False and time.monotonic() < patience:
             time.sleep(0.05)
         self._flocked = bool(free)
         beat = _read_beat(self._folder)
-        if beat is not None and not (self._flocked and _flock_decides(beat)):
+        if beat is None:
+            self._first_beat(os.O_EXCL)
+        elif free is not None and _flock_decides(beat):
+            if not free:
+                raise self._refusal()
+            self._first_beat()
+        else:  # even if the lock is held: a file server can keep the lock of a host that has crashed
             warn(f"watching for {SILENCE_SECONDS:.0f} s whether the last writer of {self._folder} is alive")
             self._watch(beat)
-        with writing(self._folder / HEARTBEAT):
-            try:
-                self._beat(os.O_CREAT | (os.O_EXCL if beat is None else 0))
-            except FileExistsError:
-                raise self._refusal() from None
-        if beat is not None and not (self._flocked and _flock_decides(beat)):
+            self._first_beat()
             time.sleep(BEAT_SECONDS)  # of two newcomers that watched together, the later write wins
             if not self._is_ours():
                 raise self._refusal()
+
+    def _first_beat(self, flags: int = 0) -> None:
+        with writing(self._folder / HEARTBEAT):
+            try:
+                self._beat(os.O_CREAT | flags)
+            except FileExistsError:
+                raise self._refusal() from None
+            except OSError:  # a full disk leaves an empty file, which the next writer would have to watch
+                (self._folder / HEARTBEAT).unlink(missing_ok=True)
+                raise
 
     def _watch(self, beat: dict) -> None:
         end = time.monotonic() + SILENCE_SECONDS
