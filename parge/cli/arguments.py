@@ -102,9 +102,13 @@ def _commands(commands: Any) -> None:
     parser = command("submit", "submit:submit", "queue a study under Slurm; words after -- go to sbatch")
     _study_options(parser)
     _out_option(parser)
-    parser.add_argument("--ranks", type=int, required=True, metavar="N")
-    parser.add_argument("--time", required=True, metavar="H:MM:SS", help="the time limit of each Slurm job")
-    parser.add_argument("--dry-run", action="store_true", help="print the script and write nothing")
+    _batch_options(parser)
+    _launcher_options(parser)
+    _checkpoint_option(parser)
+
+    _launcher_options(
+        command("launcher", "launcher:launcher", "print the launcher that suits the MPI library")
+    )
 
     parser = command("fetch", "data:fetch", "download the paper's data sets into the local cache")
     parser.add_argument("--from", dest="origin", metavar="URL|DIR", help="a mirror, or a folder of the files")
@@ -166,4 +170,30 @@ def _limit_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--max-time", type=float, default=math.inf, metavar="SECONDS", help="then save and exit 75"
     )
+    _checkpoint_option(parser)
+
+
+def _checkpoint_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--checkpoint-every", type=float, default=30.0, metavar="SECONDS", help="default: 30")
+
+
+def _batch_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--ranks", type=int, required=True, metavar="N", help="Slurm tasks")
+    add("--time", required=True, metavar="H:MM:SS", help="the time limit of each Slurm job")
+    add("--dry-run", action="store_true", help="print the script and write nothing")
+    add("--threads", type=int, metavar="N", help="cores for each rank (default: 1)")
+    add("--requeues", type=int, default=10, metavar="N", help="at most, after time limits (default: 10)")
+    add("--warning", type=int, metavar="SECONDS", help="stop this long before the limit (default: up to 180)")
+    add("--module", action="append", default=[], dest="modules", metavar="NAME", help="may be repeated")
+    add("--setup", action="append", default=[], metavar="LINE", help="a shell command; may be repeated")
+
+
+def _launcher_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--launcher",
+        choices=("auto", "mpirun", "srun"),
+        default="auto",
+        help="default: the MPI library's own mpirun, or else srun",
+    )
+    parser.add_argument("--mpi", dest="plugin", metavar="PLUGIN", help="launch with srun --mpi=PLUGIN")

@@ -1,0 +1,12 @@
+"""parge launcher."""
+
+import shlex
+from argparse import Namespace
+
+from parge.cli import FINISHED
+from parge.parallel.library import launch_words
+
+
+def launcher(arguments: Namespace) -> int:
+    print(shlex.join(launch_words(arguments.launcher, arguments.plugin)))
+    return FINISHED

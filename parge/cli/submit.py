@@ -1,0 +1,72 @@
+"""parge submit."""
+
+import dataclasses
+import shutil
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from parge import slurm
+from parge.cli import FINISHED
+from parge.cli.display import Log
+from parge.cli.jobs import job_of
+from parge.cli.phrases import command, counted
+from parge.data import paper
+from parge.errors import InputError
+from parge.parallel import library
+from parge.parallel.master import Limits
+from parge.store.files import replace
+from parge.store.folder import StudyFolder, study_after
+from parge.study.assemble import assemble
+from parge.study.job import Job
+
+
+def submit(arguments: Namespace) -> int:
+    job = job_of(arguments)
+    folder = (arguments.out or job.default_folder).absolute()
+    batch = _batch(arguments, job.default_folder.name, folder)
+    if arguments.dry_run:
+        _check_without_fetching(job, folder)
+        sys.stdout.write(batch.script())
+        return FINISHED
+    slurm.require_sbatch()
+    if batch.ranks > 1 and not (batch.modules or batch.setup):
+        library.load()  # better to learn now than after a wait in the queue
+    log, is_new = Log(), not folder.exists()
+    with StudyFolder(folder, log.warn, *assemble(job, log.say)) as stored:
+        replace(folder / slurm.SCRIPT, batch.script().encode(errors="surrogateescape"))
+    try:
+        log.say(slurm.submit(batch, folder / slurm.SCRIPT))
+    except InputError:
+        if is_new:
+            shutil.rmtree(folder)
+        raise
+    log.say(f"{counted(stored.study.planned, 'run')} on {counted(batch.ranks, 'rank')}, stored in {folder}")
+    log.say(f"To follow it: {command('status', folder)}")
+    return FINISHED
+
+
+def _batch(arguments: Namespace, name: str, folder: Path) -> slurm.Batch:
+    limits = Limits(arguments.threads, checkpoint_every=arguments.checkpoint_every)
+    return slurm.Batch(
+        arguments.ranks,
+        arguments.time,
+        name,
+        folder,
+        sys.executable,
+        threads=limits.threads or 1,
+        checkpoint_every=limits.checkpoint_every,
+        warning=arguments.warning,
+        requeues=arguments.requeues,
+        launcher=arguments.launcher,
+        plugin=arguments.plugin,
+        modules=tuple(arguments.modules),
+        setup=tuple(arguments.setup),
+        options=tuple(arguments.sbatch_options),
+    )
+
+
+def _check_without_fetching(job: Job, folder: Path) -> None:
+    local = tuple(source for source in job.sources if not source.name.startswith(paper.PREFIX))
+    study, _ = assemble(dataclasses.replace(job, sources=local), lambda line: print(line, file=sys.stderr))
+    study_after(folder, study)
