@@ -1,11 +1,11 @@
 """Progress: a bar on a terminal, and plain lines in a log."""
 
 import contextlib
-import sys
 from collections.abc import Iterator
 
 from parge.cli import complain
 from parge.cli.phrases import progress_line, time_left
+from parge.cli.terminal import console, on_terminal
 from parge.parallel.master import Observer
 from parge.store.status import Status
 
@@ -33,11 +33,12 @@ class Bar(Log):
         from rich import progress
 
         columns = (
+            progress.SpinnerColumn(),
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
             progress.TextColumn("{task.description}"),
         )
-        self.bar = progress.Progress(progress.SpinnerColumn(), *columns, transient=True, refresh_per_second=4)
+        self.bar = progress.Progress(*columns, console=console(), transient=True, refresh_per_second=4)
         self._task = self.bar.add_task("")
 
     def progress(self, status: Status) -> None:
@@ -48,7 +49,7 @@ class Bar(Log):
 
 @contextlib.contextmanager
 def watching() -> Iterator[Observer]:
-    if not sys.stdout.isatty():
+    if not on_terminal():
         yield Log()
         return
     observer = Bar()

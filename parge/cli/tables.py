@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
-from rich.console import Console, RenderableType
+from rich.console import RenderableType
+
+from parge.cli.terminal import console
 
 
 def show(renderables: Iterable[RenderableType]) -> None:
-    console = Console(highlight=False)
+    output = console()
     for renderable in renderables:
-        console.print(renderable)
+        output.print(renderable)

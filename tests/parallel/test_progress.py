@@ -2,10 +2,14 @@ import contextlib
 import os
 import pty
 
-from ranks import PARGE, Gate, finished, started, wait_for
+import pytest
+from ranks import MPICH, OPEN_MPI, Gate, finished, wait_for
+
+needs_proc = pytest.mark.skipif(not os.path.isdir("/proc"), reason="the launcher's output cannot be seen")
 
 
-def test_a_terminal_gets_a_bar_and_its_cursor_back(gate, tmp_path):
+@pytest.mark.parametrize("ranks", [1, pytest.param(2, marks=needs_proc)])
+def test_a_terminal_gets_a_bar_and_its_cursor_back(ranks, gate, tmp_path):
     ours, theirs = pty.openpty()
     os.set_blocking(ours, False)
     screen = bytearray()
@@ -16,7 +20,7 @@ def test_a_terminal_gets_a_bar_and_its_cursor_back(gate, tmp_path):
         return text.encode() in screen
 
     env = gate.environment | {"TERM": "xterm", "COLUMNS": 120, "PYTHONUTF8": 1}
-    with started(*PARGE, "run", *Gate.STUDY, cwd=tmp_path, env=env, stdout=theirs) as process:
+    with MPICH.start(ranks, "run", *Gate.STUDY, cwd=tmp_path, env=env, stdout=theirs) as process:
         wait_for(lambda: shows("runs, about "), process)
         assert shows("0/2") and shows("\x1b[?25l")
         gate.open()
@@ -27,7 +31,10 @@ def test_a_terminal_gets_a_bar_and_its_cursor_back(gate, tmp_path):
     os.close(theirs)
 
 
-def test_a_log_gets_plain_lines(gate, tmp_path):
-    with started(*PARGE, "run", *Gate.STUDY, cwd=tmp_path, env=gate.environment) as process:
+def test_a_log_gets_plain_lines_though_open_mpi_fakes_a_terminal(gate, tmp_path):
+    with OPEN_MPI.start(2, "run", *Gate.STUDY, cwd=tmp_path, env=gate.environment) as process:
         line = next(line for line in process.stdout if "0/2 runs finished after" in line)
         assert "remaining" in line and line.strip().isprintable()
+        gate.open()
+        rest = process.stdout.read()
+    assert "Test error" in rest and "\x1b" not in rest
