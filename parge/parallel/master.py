@@ -96,6 +96,7 @@ class Master:
         team, stop = self._team, self._team.stop
         team.ranks_on_this_host()
         self._threads = default_threads(team.hellos)
+        self._cores = len({(hello.host, core) for hello in team.hellos.values() for core in hello.cores})
         next_save, next_note = time.monotonic() + self._limits.checkpoint_every, 0.0
         while self._policy.waiting or self._policy.busy:
             now = time.monotonic()
@@ -238,6 +239,9 @@ class Master:
             work -= sum(
                 min(run.seconds, 0.9 * self._forecast.seconds(key[:2])) for key, run in self._runs.items()
             )
-            status.remaining_seconds = max(0.0, work) * (now - self._computing_since) / self._computed
+            # Early on, most of the time went into loading, which will not recur.
+            slowest = min(self._cores, len(self._assignments)) / 4
+            pace = max(self._computed / (now - self._computing_since), slowest)
+            status.remaining_seconds = max(0.0, work) / pace
         self._ledger.note(status)
         self._observer.progress(status)
