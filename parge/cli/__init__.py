@@ -1,6 +1,7 @@
 """The commands. The only code that prints or exits."""
 
 import importlib
+import io
 import os
 import signal
 import sys
@@ -21,6 +22,7 @@ _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    _write_utf8()
     try:
         status = _execute(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
@@ -42,6 +44,12 @@ def main(argv: Sequence[str] | None = None) -> NoReturn:
 def complain(line: str) -> None:
     if not announced_rank():
         print(f"parge: {line}", file=sys.stderr, flush=True)
+
+
+def _write_utf8() -> None:
+    """Escapes would corrupt predictions and scripts. A path's undecodable bytes go out as they came in."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
 
 
 def _execute(argv: Sequence[str]) -> int:

@@ -24,7 +24,7 @@ def _value(text: str) -> Any:
     """As in a job file, except that text needs no quotes, and True and .5 pass."""
     try:
         return tomllib.loads(f"value = {text.lower() if text in ('True', 'False') else text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except ValueError:  # not TOML, or more digits than Python will read
         return float(text) if re.fullmatch(r"\.\d+|\d+\.", text) else text
 
 

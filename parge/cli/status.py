@@ -5,14 +5,15 @@ from argparse import Namespace
 from parge.cli import FINISHED
 from parge.cli.phrases import command, counted, failure_line, time_left
 from parge.store.lock import writer_is_alive
-from parge.store.status import FAILURES, read_failures, read_status
+from parge.store.status import FAILURES, read_failures, read_status, require_study
 
 _FAILURES_SHOWN = 20
 
 
 def status(arguments: Namespace) -> int:
     folder = arguments.folder
-    running, now = writer_is_alive(folder) if folder.is_dir() else False, read_status(folder)
+    require_study(folder)
+    running, now = writer_is_alive(folder), read_status(folder)
     finished = now.finished if running else now.saved
     left = now.planned - finished - now.failed
     if running:

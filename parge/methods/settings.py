@@ -31,7 +31,7 @@ def checked(key: str, value: Any, field: dataclasses.Field) -> Any:
     if value is None and field.default is None:
         return None
     if kind is float and type(value) is int:
-        value = float(value)
+        value = float(str(value))  # too large a number becomes infinite, where float(value) would raise
     if kind is int and type(value) is float and value.is_integer():
         value = int(value)
     if type(value) is not kind:
