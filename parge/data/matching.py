@@ -44,7 +44,8 @@ def locate(table: Table, schema: Schema, with_target: bool = False) -> list[int]
         for name, places in zip(wanted, found, strict=True)
     ]
     if absent := [name for name, places in zip(wanted, found, strict=True) if not places]:
-        raise InputError(f"{table.origin} lacks the column {_some(absent)}; it has {_some(names)}")
+        columns = "columns" if len(absent) > 1 else "column"
+        raise InputError(f"{table.origin} lacks the {columns} {_some(absent)}; it has {_some(names)}")
     return [_only(table, name, places) for name, places in zip(wanted, found, strict=True)]
 
 

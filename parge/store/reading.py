@@ -58,7 +58,8 @@ def read_run(
 
 def _position(kind: str, name: str | None, names: list[str]) -> int:
     if name is None and len(names) > 1:
-        raise InputError(f"choose the {kind}: the study has {', '.join(names)}")
+        option = kind.replace(" ", "")
+        raise InputError(f"choose the {kind} with --{option}: the study has {', '.join(names)}")
     if name is not None and name not in names:
         raise unknown(kind, name, names)
     return 0 if name is None else names.index(name)

@@ -131,7 +131,7 @@ def test_every_exported_run_makes_its_reported_test_error():
         )
         wrong = predict("iris")["prediction"] != labels
         assert 100 * wrong[iris.folds == 2].mean() == pytest.approx(run.test_error)
-    assert "choose the method" in command("export", "study", "--model", "m").err
+    assert "choose the method with --method" in command("export", "study", "--model", "m").err
     assert "no finished run" in command("export", "study", "--model", "m", "--method", "ga", "--seed", 2).err
     assert "a parge results file, not a model" in command("predict", "study/results.h5", "iris").err
 
