@@ -14,8 +14,8 @@ BETA_1, BETA_2, EPSILON = 0.9, 0.999, 1e-8
 
 @dataclass(frozen=True)
 class Adam(Descent):
-    iterations: int = setting(1000, 0, MOST_STEPS)
-    learning_rate: float = setting(0.01, 0, 1000)
+    iterations: int = setting(200, 0, MOST_STEPS)
+    learning_rate: float = setting(0.1, 0, 1000)
 
     def move(self, state: State, at: Context) -> None:
         update(

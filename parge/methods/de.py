@@ -14,8 +14,8 @@ from parge.network.compiled import inlined, kernel
 class DifferentialEvolution(PopulationStage):
     population: int = setting(50, SMALLEST_POPULATION, MOST_MEMBERS)
     generations: int = setting(800, 0, MOST_STEPS)
-    differential_weight: float = setting(0.3, 0, 2)
-    crossover_rate: float = setting(0.7, 0, 1)
+    differential_weight: float = setting(0.4, 0, 2)
+    crossover_rate: float = setting(0.9, 0, 1)
 
     def step(self, state: State, at: Context) -> State:
         made = trials(state["members"], at.box, self.differential_weight, self.crossover_rate, at.seed())

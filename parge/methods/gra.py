@@ -15,7 +15,7 @@ from parge.network.losses import losses
 from parge.network.shape import Network, Sizes
 
 REACH = 5.0
-ROOT_STEPS = (0.02, 0.02, 0.2, 0.2, 0.2, 2.0, 2.0, 2.0, 2.0, 5.0)  # C, eq. 10-11
+ROOT_STEPS = (0.2, 0.5, 1.0, 2.0, 2.0, 5.0, 5.0, 10.0, 10.0, 20.0)  # C, eq. 10-11
 _LONGEST_CALL = 0.2  # seconds that a root's kernel runs before parge looks for a stop
 
 

@@ -36,7 +36,9 @@ class Polish(Stage):
             # In a box, the first step is as long as the gradient, so that must not grow with the rows.
             return loss * at.problem.per_row, gradient * at.problem.per_row
 
-        if self.iterations:
+        if not self.iterations:
+            objective(best)
+        else:
             options = {"maxiter": self.iterations, "maxfun": MOST_STEPS}
             bounds = Bounds(*at.box.astype(np.float64))
             with contextlib.suppress(BudgetSpent), np.errstate(all="ignore"):

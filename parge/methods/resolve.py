@@ -7,7 +7,7 @@ from typing import Any
 from parge.errors import InputError, unknown
 from parge.methods.plugins import load_trainer
 from parge.methods.settings import IslandSettings, NetworkSettings, RunSettings, checked
-from parge.methods.stage import PopulationStage, Stage
+from parge.methods.stage import Stage
 from parge.methods.table import METHODS, Recipe
 
 Settings = dict[str, Any]
@@ -43,7 +43,7 @@ def _fields(recipe: Recipe) -> dict[str, dataclasses.Field]:
     groups: list[type] = [RunSettings]
     if recipe.layered:
         groups.append(NetworkSettings)
-    if any(issubclass(stage, PopulationStage) for stage in recipe.stages.values()):
+    if any(stage.island_count is not Stage.island_count for stage in recipe.stages.values()):
         groups.append(IslandSettings)
     fields = {field.name: field for group in groups for field in dataclasses.fields(group)}
     for name, stage in recipe.stages.items():

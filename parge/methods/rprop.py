@@ -14,7 +14,7 @@ GROW, SHRINK, FIRST_STEP, SMALLEST_STEP, LARGEST_STEP = 1.2, 0.5, 0.01, 1e-6, 50
 
 @dataclass(frozen=True)
 class Rprop(Descent):
-    iterations: int = setting(200, 0, MOST_STEPS)
+    iterations: int = setting(100, 0, MOST_STEPS)
 
     def move(self, state: State, at: Context) -> None:
         update(state["position"], state["gradient"], state["memory"], at.box)

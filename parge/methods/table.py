@@ -12,8 +12,10 @@ from parge.methods.gra import GrassRoot
 from parge.methods.neat import Neat
 from parge.methods.polish import Lbfgs, Polish
 from parge.methods.pso import ParticleSwarm
+from parge.methods.refine import Refine
 from parge.methods.rprop import Rprop
 from parge.methods.stage import Stage
+from parge.methods.tune import TuneDecay
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,23 @@ DEFAULT_METHOD = "ge-plus"
 
 METHODS = {
     "ge-plus": Recipe(
-        {"estimate": Estimate, "box": EvolveBox, "train": GeneticAlgorithm, "polish": Polish},
-        {"head": "softmax", "islands": 4, "generations": 20, "decay": 0.1, "clip": True},
+        {
+            "tune": TuneDecay,
+            "estimate": Estimate,
+            "box": EvolveBox,
+            "train": GeneticAlgorithm,
+            "refine": Refine,
+        },
+        {
+            "head": "softmax",
+            "clip": True,
+            "islands": 6,
+            "migrants": 1,
+            "bound": 3.0,
+            "population": 20,
+            "samples": 8,
+        }
+        | {"estimate_generations": 5, "generations": 10, "migrate_every": 5},
     ),
     "ge-bounds": Recipe(
         {"estimate": Estimate, "box": EvolveBox, "train": GeneticAlgorithm, "polish": Polish}

@@ -11,7 +11,7 @@ from parge.network.boxes import E_MIN, sampled
 from parge.network.gradient import CHUNK
 from parge.network.lanes import LANES
 from parge.network.rows import InnerFold, Request, Rows
-from parge.network.shape import ONE_HOT
+from parge.network.shape import ONE_HOT, SOFTMAX
 from parge.network.tally import Tally
 
 BOX_WORK = 0.06  # about what the shortcuts leave of evaluating every sample in full
@@ -82,6 +82,18 @@ class Problem:
         loss = math.inf if math.isnan(loss) else loss
         self.record(1, loss)
         return loss, whole[:-1]
+
+    def squared_error(self, weights: np.ndarray) -> float:
+        """Summed over the rows, without decay. For softmax it is that of the probabilities: Brier's score."""
+        if self.network.kind != SOFTMAX:
+            return float(self.with_decay(0).losses(weights[None])[0]) / self.scale
+        rows = self.rows.subset(self._subset)
+        outputs = self.network.forward(weights, rows.inputs)
+        odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
+        residuals = odds / odds.sum(axis=1, keepdims=True)
+        residuals[np.arange(len(rows)), rows.targets.astype(np.int64)] -= 1
+        self.record(1, math.inf)
+        return float(np.square(residuals).sum())
 
     def box_fitness(self, boxes: np.ndarray, samples: int, *, again: bool = False) -> np.ndarray:
         """[E_min, E_max] for each box. E_max is NaN unless a different box has the same E_min.
