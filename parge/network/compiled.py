@@ -3,7 +3,9 @@
 import os
 import tempfile
 import threading
+import zlib
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +24,7 @@ inlined: Callable[[Compiled], Compiled] = numba.njit(
 
 def kernel(signature: str) -> Callable[[Compiled], Compiled]:
     def register(function: Compiled) -> Compiled:
+        function.__qualname__ += _sources_digest()  # the name of its cache file
         jit = numba.njit(cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
         try:
             dispatcher = jit(function)
@@ -43,6 +46,14 @@ def compile_kernels() -> None:
                 dispatcher.compile(signature)
             dispatcher.disable_compile()
             del _waiting[0]
+
+
+@cache
+def _sources_digest() -> str:
+    """Numba notices a change to a kernel's own file, but not to the files of the parts that it inlines."""
+    package = Path(__file__).parents[1]
+    sources = sorted([*package.glob("network/*.py"), *package.glob("methods/*.py")])
+    return f"_{zlib.crc32(b''.join(source.read_bytes() for source in sources)):08x}"
 
 
 def _private_cache() -> str:
