@@ -1,0 +1,54 @@
+"""Files written by released versions keep opening. Never regenerate these: add a folder for a new format."""
+
+import io
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import parge
+from parge.methods.adam import Adam
+from parge.methods.estimate import Estimate
+from parge.methods.gra import GrassRoot
+from parge.store.checkpoint import read_checkpoint
+from parge.store.datasets import read_dataset
+from parge.store.files import FORMAT_VERSION
+from parge.store.folder import read_study
+from parge.store.reading import read_run
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request, tmp_path):
+    return Path(shutil.copytree(Path(__file__).parent / f"v{request.param}", tmp_path / "stored"))
+
+
+def test_a_stopped_study_resumes_from_its_states_and_keeps_its_results(stored, monkeypatch):
+    folder = stored / "study"
+    before, started = parge.load_results(folder), read_checkpoint(folder, pytest.fail)
+    assert (len(before), len(started)) == (4, 4)
+    assert all(run.islands for run in started)
+
+    for stage in Estimate, GrassRoot, Adam:  # every saved run is past one of these
+        monkeypatch.setattr(stage, "start", lambda *_: 1 / 0)
+    after = parge.resume(folder, threads=1)
+    assert len(after) == 8
+    pd.testing.assert_frame_equal(after[after.fold == 1].reset_index(drop=True), before)
+    assert (after.train_error < 67).all()
+
+
+def test_its_finished_runs_still_give_their_errors(stored):
+    folder = stored / "study"
+    data = read_dataset(folder, read_study(folder).datasets[0])
+    for run in parge.load_results(folder).itertuples():
+        model = read_run(folder, None, run.method, run.fold, run.seed)[0]
+        assert model.error(*data.training(run.fold)) == run.train_error
+
+
+def test_a_model_predicts_what_it_did(stored):
+    command = [sys.executable, "-m", "parge", "predict", "model.h5", "plots.csv", "--probabilities"]
+    printed = subprocess.run(command, cwd=stored, capture_output=True, text=True, check=True).stdout
+    expected = pd.read_csv(stored / "predictions.csv")
+    pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(printed)), expected, rtol=1e-9)
