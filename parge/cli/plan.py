@@ -1,0 +1,40 @@
+"""parge plan."""
+
+from argparse import Namespace
+
+from parge.cli import FINISHED
+from parge.cli.jobs import job_of
+from parge.cli.phrases import counted, duration
+from parge.errors import InputError
+
+MOST_RANKS = 100_000
+
+
+def plan(arguments: Namespace) -> int:
+    ranks = arguments.ranks
+    if not 1 <= ranks <= MOST_RANKS:
+        raise InputError(f"--ranks must be from 1 to {MOST_RANKS:,}, not {ranks}")
+    job = job_of(arguments)
+
+    from parge.parallel.forecast import Forecast
+    from parge.parallel.sample import sample
+    from parge.parallel.simulate import simulate
+    from parge.study.assemble import assemble, check_memory
+
+    study, datasets = assemble(job, print)
+    check_memory(study, 1)
+    sizes = len(study.datasets), len(study.methods), study.folds, study.seeds
+    factors = " x ".join(map(counted, sizes, ("data set", "method", "fold", "seed")))
+    print(f"{study.name}: {counted(study.planned, 'run')} ({factors})", flush=True)
+    costs, overheads = sample(study, datasets)
+    expected = simulate(Forecast(study), costs, overheads, ranks)
+    print(f"Simulated for {counted(ranks, 'rank')} with a core each, from a sample timed on this machine:")
+    print(f"  core-hours  {_hours(expected.computing)} computing, {_hours(ranks * expected.wall)} allocated")
+    print(f"  wall time   {duration(expected.wall)}")
+    print(f"  efficiency  {expected.efficiency:.1%}")
+    return FINISHED
+
+
+def _hours(seconds: float) -> str:
+    hours = seconds / 3600
+    return f"{hours:,.1f}" if hours >= 1 else f"{hours:.4f}"
