@@ -35,6 +35,8 @@ _EVEN_PART = 0.25  # of the time is divided evenly among methods, and the rest b
 _FEWEST_SETS = 4  # that a method's time is divided among, if the study has as many
 _MOST_REPEATS = 16
 _FEWEST_ROWS = 8000  # with this many, time is in proportion to the rows, so more can be left out
+_MOST_ISLANDS = 4  # these stand for any others
+_LONGEST_RUN = 4  # times its allowance, by the guess; a longer run is timed on some of the rows
 _COPIES = 100  # of a small thing, to time it
 
 
@@ -75,8 +77,12 @@ def _method_costs(
 ) -> dict[Pair, RunCost]:
     study, end = bench.study, time.thread_time() + seconds
     phases = forecast.methods[method].phases
-    # One island stands for them all.
-    bench.method(method).phases = [dataclasses.replace(p, islands=1, migrate_every=0) for p in phases]
+    bench.method(method).phases = [
+        dataclasses.replace(
+            phase, islands=1 if phase.stage.indivisible else min(phase.islands, _MOST_ISLANDS)
+        )
+        for phase in phases
+    ]
     guesses = np.array([forecast.phase_seconds((index, method)) for index in range(len(datasets))])
     guesses /= [phase.islands for phase in phases]
     # NEAT slows fivefold as its networks grow, so one whole run says more than the beginnings of several.
@@ -125,7 +131,8 @@ def _carried_over(measured: dict[int, np.ndarray], guesses: np.ndarray) -> np.nd
 def _time_run(bench: _Bench, key: RunKey, data: Dataset, guesses: np.ndarray, allowed: float) -> np.ndarray:
     """The costs of preparing the fold, and of each stage."""
     rows = bench.study.datasets[key.dataset].training_rows
-    thinning = max(1, min(math.ceil(2 * guesses.sum() / allowed), rows // _FEWEST_ROWS))
+    # Other rows send evolution down another path, which can take twice as long, so all are kept if possible.
+    thinning = max(1, min(math.ceil(guesses.sum() / (_LONGEST_RUN * allowed)), rows // _FEWEST_ROWS))
     bench.release()
     bench.datasets[key.dataset] = _thinned(data, thinning)
     run, end = Run(key), time.thread_time() + allowed
@@ -174,10 +181,11 @@ class _Stopwatch(Crew, Pace):
         requests = max(1, self._requests) / (min(1.0, self._latest[1]) if self._cut else 1)
         cost = StageCost(whole, whole * min(1.0, self._evaluating / max(spent, 1e-9)), requests)
         if self._cut and run.islands:
-            run.islands[0].done = True
+            for index in range(self._phase.islands):
+                run.islands.setdefault(index, run.islands[0]).done = True
             result = advance(run, bench, self)
         bench.results += [result] if result else []
-        return cost
+        return StageCost(*(figure / self._phase.islands for figure in cost))
 
     def _out_of_time(self, done: float) -> bool:
         now = time.thread_time() - self._began
@@ -188,12 +196,14 @@ class _Stopwatch(Crew, Pace):
         return self._cut
 
     def pause(self, ahead: float = 0.0) -> bool:
-        if (island := self._run.islands.get(0)) is None:
+        phase, islands = self._phase, self._run.islands.values()
+        if not islands:
             return False
         if self._latest == (0.0, 0.0) and len(self._bench.paused) < _COPIES:
             self._bench.paused.append(copy.deepcopy(self._run))
-        steps = (island.generation + 1) / (self._phase.stage.steps + 1)
-        return self._out_of_time(max(steps, island.tally.evaluations / self._phase.budget))
+        steps = sum(island.generation + 1 for island in islands) / (phase.stage.steps + 1)
+        budgets = sum(island.tally.evaluations for island in islands) / phase.budget
+        return self._out_of_time(max(steps, budgets) / phase.islands)
 
     def interruptible(self, allowed: bool) -> None:
         self._interruptible = allowed

@@ -62,7 +62,8 @@ def test_sets_without_a_sample_are_as_far_from_their_guesses_as_their_neighbours
 
 @pytest.mark.parametrize("method", ["ge-bounds", "gra", "neat"])
 def test_a_sample_of_endless_runs_ends_and_covers_every_set(method):
-    study, datasets = study_of(method, datasets=("iris", "wine"), generations=10**8, population=20)
+    islands = {} if method == "neat" else {"islands": 6}
+    study, datasets = study_of(method, datasets=("iris", "wine"), generations=10**8, population=20, **islands)
     costs, overheads = sampling.sample(study, datasets, seconds=0.2)
     assert set(costs) == {(0, 0), (1, 0)}
     for cost in costs.values():
