@@ -12,7 +12,6 @@ import pytest
 import parge
 from parge.methods.adam import Adam
 from parge.methods.estimate import Estimate
-from parge.methods.gra import GrassRoot
 from parge.store.checkpoint import read_checkpoint
 from parge.store.datasets import read_dataset
 from parge.store.files import FORMAT_VERSION
@@ -31,7 +30,7 @@ def test_a_stopped_study_resumes_from_its_states_and_keeps_its_results(stored, m
     assert (len(before), len(started)) == (4, 4)
     assert all(run.islands for run in started)
 
-    for stage in Estimate, GrassRoot, Adam:  # every saved run is past one of these
+    for stage in Estimate, Adam:  # the saved runs that have these stages are past their start
         monkeypatch.setattr(stage, "start", lambda *_: 1 / 0)
     after = parge.resume(folder, threads=1)
     assert len(after) == 8
