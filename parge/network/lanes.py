@@ -19,10 +19,10 @@ LANES = 32
 # Past this the logistic function is within 5e-18 of 0 or 1, and its square is not yet denormal in float32.
 _EXPONENT_LIMIT = 40.0
 _MANTISSA_BITS = {32: 23, 64: 52}
-_EXPONENT_BIAS = {32: 127, 64: 1023}
-_POWER_OF_TWO = {  # 2^x on [-1/2, 1/2]: a minimax fit within 1e-7, and Taylor's series within 2e-16
-    32: [1.0, 0.693146978, 0.240222421, 0.0555073374, 0.00967151281, 0.00132647272],
-    64: [math.log(2) ** power / math.factorial(power) for power in range(13)],
+# 2^x = P(x) / P(-x) on [-1/2, 1/2], where P leads with 1: a minimax fit, and Padé's approximant of degree 6.
+_POWER_OF_TWO = {
+    32: [25.0391067, 8.67783884, 1.0],
+    64: [math.perm(12 - k, 6) / math.factorial(k) * math.log(2) ** (k - 6) for k in range(7)],
 }
 _LOG_TERMS = {32: 5, 64: 11}
 
@@ -76,24 +76,30 @@ def _polynomial(builder: Any, x: Any, coefficients: Sequence[float]) -> Any:
     return value
 
 
-def _exp_factors(builder: Any, x: Any, sign: int) -> tuple[Any, Any]:
-    """2^fraction and 2^whole, whose product is exp(sign x)."""
+def _exp_ratio(builder: Any, x: Any, sign: int) -> tuple[Any, Any]:
+    """Two numbers whose ratio is exp(sign x). The logistic function has to divide anyway."""
     bits = _bits(x)
     x = _limited(builder, x, ">", _constant(x, _EXPONENT_LIMIT))
     x = _limited(builder, x, "<", _constant(x, -_EXPONENT_LIMIT))
     to_base_two = _constant(x, sign / math.log(2))
-    # Adding this rounds to a whole number, and leaves its biased exponent in the lowest bits.
-    rounder = _constant(x, 1.5 * 2 ** _MANTISSA_BITS[bits] + _EXPONENT_BIAS[bits])
+    # Adding this rounds to a whole number, and leaves that in the lowest bits.
+    rounder = _constant(x, 1.5 * 2 ** _MANTISSA_BITS[bits])
     rounded = _fma(builder, x, to_base_two, rounder)
     fraction = _fma(builder, x, to_base_two, builder.fsub(rounder, rounded))
     whole = _as_integers(builder, rounded)
-    power = builder.bitcast(builder.shl(whole, _constant(whole, _MANTISSA_BITS[bits])), x.type)
-    return _polynomial(builder, fraction, _POWER_OF_TWO[bits]), power
+    exponent = builder.shl(whole, _constant(whole, _MANTISSA_BITS[bits]))
+    square, coefficients = builder.fmul(fraction, fraction), _POWER_OF_TWO[bits]
+    even = _fma(builder, fraction, fraction, _constant(x, coefficients[-3]))
+    for coefficient in coefficients[-5::-2]:
+        even = _fma(builder, even, square, _constant(x, coefficient))
+    odd = builder.fmul(_polynomial(builder, square, coefficients[1::2]), fraction)
+    scaled = builder.add(_as_integers(builder, builder.fadd(even, odd)), exponent)
+    return builder.bitcast(scaled, x.type), builder.fsub(even, odd)  # a NaN stays in the second
 
 
 def _logistic(builder: Any, x: Any) -> Any:
-    one = _constant(x, 1.0)
-    return builder.fdiv(one, _fma(builder, *_exp_factors(builder, x, -1), one))
+    above, below = _exp_ratio(builder, x, -1)
+    return builder.fdiv(below, builder.fadd(above, below))
 
 
 def _log(builder: Any, x: Any) -> Any:
@@ -186,7 +192,7 @@ def logistic(typing: Any, x: Any) -> Any:
 
 @intrinsic
 def exp(typing: Any, x: Any) -> Any:
-    return x(x), _emitting(lambda builder, value: builder.fmul(*_exp_factors(builder, value, 1)))
+    return x(x), _emitting(lambda builder, value: builder.fdiv(*_exp_ratio(builder, value, 1)))
 
 
 @intrinsic
