@@ -58,7 +58,7 @@ def _conduct(
     from parge.parallel.team import together
     from parge.study.fingerprint import one_blas_thread
 
-    def lead(team: "Team") -> tuple[Path, int, int]:
+    def lead(team: "Team") -> Path:
         from parge.parallel.conduct import conduct_study
         from parge.parallel.master import Limits, Observer
         from parge.study.job import job_from, read_job
@@ -72,17 +72,15 @@ def _conduct(
             Warner().warn(remark)
         folder = wanted.default_folder if wanted and out is None else Path(out or "")
         status, _ = conduct_study(team, folder, wanted, Limits(*limits), Warner())
-        return folder, status.failed, status.planned - status.finished - status.failed
+        left = status.planned - status.finished - status.failed
+        if left and team.stop.reason == "SIGINT":
+            raise KeyboardInterrupt
+        if left or status.failed:
+            raise Unfinished(
+                f"{folder}: {status.failed:,} runs failed and {left:,} are left; see `parge status`"
+            )
+        return folder
 
     with stopping_on_signals() as stop, one_blas_thread():
-        outcome = together(stop, lead)
-    if outcome is None:
-        return None
-    folder, failed, left = outcome
-    if stop.reason == "SIGINT" and left:
-        raise KeyboardInterrupt
-    if failed or left:
-        raise Unfinished(
-            f"{folder}: {failed:,} runs failed and {left:,} are left; see `parge status`, and resume"
-        )
-    return load_results(folder)
+        folder = together(stop, lead)
+    return None if folder is None else load_results(folder)

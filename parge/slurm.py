@@ -106,10 +106,19 @@ def require_sbatch() -> None:
         raise InputError("sbatch is not on the PATH: submit from a Slurm login node, or use --dry-run")
 
 
+def check(batch: Batch) -> None:
+    """Ask Slurm whether it would take the job, before anything is written."""
+    _sbatch(batch, "--test-only", batch.script())
+
+
 def submit(batch: Batch, script: Path) -> str:
-    """Gives sbatch's reply. Options go on its command line too, where SBATCH_* variables cannot beat them."""
-    words = ["sbatch", *(word for option in batch.sbatch_options() for word in option), str(script)]
-    reply = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
+    return _sbatch(batch, str(script))
+
+
+def _sbatch(batch: Batch, last: str, script: str = "") -> str:
+    """Gives the reply. Options go on the command line too, where SBATCH_* variables cannot beat them."""
+    words = ["sbatch", *(word for option in batch.sbatch_options() for word in option), last]
+    reply = subprocess.run(words, input=script, capture_output=True, encoding="utf-8", errors="replace")
     if reply.returncode:
         raise InputError(f"sbatch refused the job:\n{reply.stderr.strip()}")
     return (reply.stderr + reply.stdout).strip()

@@ -216,3 +216,12 @@ def test_a_refusal_by_sbatch_is_quoted_and_leaves_no_study(slurm, here):
     reply = run(*PARGE, "submit", *SMALL, "--out", "study", "--", "--partition=nowhere", env=slurm)
     assert reply.status == 2 and "sbatch refused" in reply.err and "nowhere" in reply.err
     assert not list(here.iterdir())
+
+
+def test_a_refusal_by_sbatch_does_not_extend_a_study(slurm, here):
+    assert run(*PARGE, "run", "iris", "--method", "rprop", "--out", "study").status == 0
+    before = (here / "study" / "study.json").read_bytes()
+    words = (*PARGE, "submit", *SMALL, "--folds", "10", "--seeds", "9", "--out", "study")
+    reply = run(*words, "--", "--partition=nowhere", env=slurm)
+    assert reply.status == 2 and "sbatch refused" in reply.err
+    assert (here / "study" / "study.json").read_bytes() == before

@@ -29,7 +29,8 @@ def parse(argv: Sequence[str], quiet: bool = False) -> argparse.Namespace:
         epilog="Exit status: 0 finished; 1 some runs failed; 2 bad input; 75 stopped with work left.",
     )
     parser.add_argument("--version", action="version", version=f"parge {parge.__version__}")
-    _commands(parser.add_subparsers(metavar="COMMAND", required=True))
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    _commands(commands)
     words, passed_on = list(argv), []
     if not words or (words[0].startswith("--") and words[0] not in ("--help", "--version")):
         words.insert(0, "demo")
@@ -38,6 +39,8 @@ def parse(argv: Sequence[str], quiet: bool = False) -> argparse.Namespace:
     arguments, extra = parser.parse_known_args(words)
     if hasattr(arguments, "inputs") and not any(word.startswith("-") for word in extra):
         arguments.inputs += extra  # data sets named after an option
+    elif extra and extra[0] in commands.choices:
+        parser.error(f"the command {extra[0]!r} must come before its options")
     elif extra:
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
     arguments.sbatch_options = passed_on
@@ -71,7 +74,7 @@ def _commands(commands: Any) -> None:
     parser = command("fit", "fit:fit", "train one model on all rows", True)
     parser.add_argument("data", metavar="DATA", help=_DATA)
     _model_option(parser)
-    parser.add_argument("--method", metavar="M", help=_METHODS)
+    parser.add_argument("--method", action="append", default=[], dest="methods", metavar="M", help=_METHODS)
     parser.add_argument("--seed", type=int, default=1, metavar="N", help="default: 1")
     _setting_options(parser)
     _reading_options(parser)

@@ -9,6 +9,7 @@ from parge.cli.export import save_model
 from parge.cli.jobs import settings_of
 from parge.cli.phrases import failure_cause
 from parge.data.dataset import ALL_ROWS
+from parge.errors import InputError
 from parge.methods.table import DEFAULT_METHOD
 from parge.parallel.conduct import conduct_run
 from parge.parallel.master import Limits
@@ -22,11 +23,14 @@ from parge.study.trained import model_of, origin_of
 
 
 def fit(arguments: Namespace, team: Team) -> int:
+    method, *others = arguments.methods or [DEFAULT_METHOD]
+    if others:
+        raise InputError("`fit` trains one --method; `parge run` compares several")
     check_destination(arguments.model)
     key, limits = RunKey(0, 0, ALL_ROWS, check_seed(arguments.seed)), Limits(arguments.threads)
     dataset, reading = read_data(arguments)
     settings = settings_of(arguments)
-    study = single_run(dataset, arguments.method or DEFAULT_METHOD, settings)
+    study = single_run(dataset, method, settings)
     with watching() as observer:
         observer.say(reading.line())
         for remark in unused_settings(study.methods, settings):

@@ -1,12 +1,15 @@
 """From a command's arguments to a job."""
 
+import os
 import re
 import tomllib
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+from parge.cli.phrases import command
 from parge.errors import InputError
+from parge.store.status import STUDY
 from parge.study.job import Job, job_from, read_job
 
 
@@ -34,6 +37,9 @@ def job_of(arguments: Namespace) -> Job:
     }
     chosen["settings"] = settings_of(arguments)
     reading = {key: value for key in ("target", "task", "drop") if (value := getattr(arguments, key))}
+    for word in arguments.inputs:
+        if os.path.isfile(os.path.join(word, STUDY)):
+            raise InputError(f"{word} is a study folder; go on with `{command('resume', Path(word))}`")
     if not any(word.lower().endswith(".toml") for word in arguments.inputs):
         return job_from(chosen | {"datasets": [{"path": word, **reading} for word in arguments.inputs]})
     if len(arguments.inputs) > 1:

@@ -37,6 +37,8 @@ def predict(arguments: Namespace) -> int:
 def _write(model: Model, features: np.ndarray, probabilities: bool) -> None:
     classes = model.schema.classes
     labels = np.array([spreadsheet_text(label) for label in classes], object)
+    if guarded := [label for label in labels if label not in classes]:
+        complain(f"note: a spreadsheet would run some labels, so they get an apostrophe, as in {guarded[0]}")
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(["prediction", *(f"probability_{label}" for label in classes if probabilities)])
     for start in range(0, len(features), _ROWS_AT_ONCE):

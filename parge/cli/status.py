@@ -19,7 +19,13 @@ def status(arguments: Namespace) -> int:
     if running:
         state = f"running on {counted(now.ranks, 'rank')}" if now.ranks else "starting"
     else:
-        state = "finished" if finished == now.planned else "stopped" if now.ranks else "not started yet"
+        state = (
+            "finished"
+            if finished == now.planned
+            else "stopped"
+            if now.ranks or finished
+            else "not started yet"
+        )
     print(f"{now.name}: {state}")
     print(f"{finished}/{now.planned} runs finished, {now.failed} failed, {left} left")
     if left and now.ranks:

@@ -33,6 +33,8 @@ def submit(arguments: Namespace) -> int:
     if batch.ranks > 1 and not (batch.modules or batch.setup):
         library.load()  # better to learn now than after a wait in the queue
     log, is_new = Log(), not folder.exists()
+    if not is_new:  # a refusal can undo a new study, but not the extension of an old one
+        slurm.check(batch)
     with StudyFolder(folder, log.warn, *assemble(job, log.say)) as stored:
         replace(folder / slurm.SCRIPT, batch.script().encode(errors="surrogateescape"))
     try:

@@ -15,7 +15,7 @@ from parge.network.problem import GRADIENT_WORK
 class Refine(Stage):
     """The weight decay restrains the weights here, so they may leave the box."""
 
-    iterations: int = setting(500, 0, MOST_STEPS)
+    iterations: int = setting(400, 0, MOST_STEPS)
     relevance: float = setting(RELEVANCE, 0, 2)
     average: bool = True
 

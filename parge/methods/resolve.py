@@ -20,6 +20,8 @@ def recipe_for(name: str, trainer: str | None = None, without: Sequence[str] = (
     stages = dict(recipe.stages)
     if trainer is not None:
         stages["train"] = _trainer(trainer)
+        if "train" in without:
+            raise InputError(f"the trainer {trainer!r} would not run without the stage 'train'")
     for stage in without:
         if stage not in stages:
             raise unknown(f"stage of {name}", stage, stages)

@@ -39,7 +39,7 @@ METHODS = {
         {
             "head": "softmax",
             "clip": True,
-            "islands": 6,
+            "islands": 10,
             "migrants": 1,
             "bound": 3.0,
             "population": 20,

@@ -12,6 +12,8 @@ from parge.network.problem import GRADIENT_WORK
 from parge.network.shape import Network
 
 DECAYS = 10.0 ** np.arange(0.5, -4.1, -0.5)
+# What the best decay for one briefly trained network is multiplied by, to suit an average of converged ones.
+_FOR_CLASSES, _FOR_VALUES = 1.4, 0.7
 _PATIENCE = 3  # weaker decays that may fail to do better before a fold gives up
 
 
@@ -21,7 +23,6 @@ class TuneDecay(Stage):
 
     folds: int = setting(4, 2, 100, qualified=True)
     iterations: int = setting(60, 0, MOST_STEPS, qualified=True)  # for each decay
-    factor: float = setting(0.7, 0, 1000, qualified=True)  # an average needs less than one network
     relevance: float = setting(RELEVANCE, 0, 2)
 
     length = "iterations"
@@ -48,11 +49,8 @@ class TuneDecay(Stage):
         return {"losses": losses}
 
     def finish(self, states: list[State], at: Context) -> State:
-        return {
-            "decay": np.array(
-                self.factor * DECAYS[np.sum([state["losses"] for state in states], axis=0).argmin()]
-            )
-        }
+        best = DECAYS[np.sum([state["losses"] for state in states], axis=0).argmin()]
+        return {"decay": np.array(best * (_FOR_CLASSES if at.problem.network.classes else _FOR_VALUES))}
 
     def island_count(self, islands: int) -> int:
         return self.folds

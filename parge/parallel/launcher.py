@@ -22,4 +22,5 @@ def announced_rank() -> int:
 
 def needs_mpi() -> bool:
     size = announced_size()
-    return size > 1 if size is not None else _first(_RANKS) is not None
+    # A launcher that gives a rank but no count may have been started from a Slurm step of one task.
+    return (size or 1) > 1 or (_first(_RANKS) is not None and _first(_SIZES[:-1]) is None)

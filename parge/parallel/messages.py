@@ -106,4 +106,4 @@ class Crash:
 
 @dataclass
 class Dismiss:
-    pass
+    error: BaseException | None = None  # what ended the launch, for every rank to raise

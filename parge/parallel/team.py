@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
 
-from parge.errors import InputError, StorageError
+from parge.errors import InputError, StorageError, Unfinished
 from parge.parallel.messages import MASTER, Compile, Compiled, Dismiss, Hello, Report, Stop
 from parge.parallel.signals import StopFlag
 from parge.parallel.transport import Letter, Post, connect
@@ -66,36 +66,46 @@ class Team:
             self.receive()
         return sum(hello.host == self.hellos[MASTER].host for hello in self.hellos.values())
 
-    def serve(self) -> None:
+    def serve(self) -> BaseException | None:
+        """Until dismissed. Gives the error that rank 0 met, if any."""
         passed_on = False
-        while not isinstance((letter := self.post.receive(TICK)) and letter.message, Dismiss):
-            if letter:
+        while True:
+            if letter := self.post.receive(TICK):
+                if isinstance(letter.message, Dismiss):
+                    return letter.message.error
                 self._worker.deliver(letter)
             if self.stop.reason and not passed_on:  # one rank decides when to stop
                 self.post.send(MASTER, Stop(self.stop.reason))
                 passed_on = True
 
-    def disband(self) -> None:
+    def disband(self, error: BaseException | None) -> None:
         if self.post.rank == MASTER:
             for rank in range(1, self.size):
-                self.post.send(rank, Dismiss())
+                self.post.send(rank, Dismiss(error))
         self._worker.dismiss()
         self.post.close()
 
 
 def together(stop: StopFlag, lead: Callable[[Team], T]) -> T | None:
-    """Call on every rank. Rank 0 gets what `lead` returns or raises, and the others get None."""
-    team = Team(connect(), stop)
+    """Call on every rank. Rank 0 gets what `lead` returns, and the others get None.
+
+    All raise what it raises, so that a script never goes on to its next study without rank 0.
+    """
+    team, outcome, error = Team(connect(), stop), None, None
     try:
-        outcome = lead(team) if team.post.rank == MASTER else team.serve()  # type: ignore[func-returns-value]
-    except BaseException as error:
-        expected = isinstance(error, InputError | StorageError) and team.post.rank == MASTER
-        if team.size > 1 and not expected:  # the other ranks would wait for ever
+        if team.post.rank == MASTER:
+            outcome = lead(team)
+        else:
+            error = team.serve()
+    except BaseException as raised:
+        error = raised
+        expected = isinstance(error, InputError | StorageError | Unfinished | KeyboardInterrupt)
+        if team.size > 1 and not (expected and team.post.rank == MASTER):  # the others would wait for ever
             where = f"rank {team.post.rank} on {socket.gethostname()}"
             sys.stderr.write(f"parge: {where} failed, which ends all ranks:\n{traceback.format_exc()}")
             sys.stderr.flush()
             team.post.abort()
-        team.disband()
-        raise
-    team.disband()
+    team.disband(error)
+    if error:
+        raise error
     return outcome

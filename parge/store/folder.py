@@ -14,7 +14,16 @@ from parge.errors import InputError
 from parge.store import checkpoint, datasets, gather, parts
 from parge.store.files import TEMPORARY, Damaged, read_json, sync_folder, write_json, writing
 from parge.store.lock import Lock
-from parge.store.status import FAILURES, STATUS, STUDY, Status, append_failures, require_study, write_status
+from parge.store.status import (
+    FAILURES,
+    STATUS,
+    STUDY,
+    Status,
+    append_failures,
+    count_failures,
+    require_study,
+    write_status,
+)
 from parge.study.findings import Failure
 from parge.study.results import Results
 from parge.study.run import Run
@@ -78,6 +87,7 @@ class StudyFolder:
         # Read again under the lock: the last writer may have extended the study meanwhile.
         self.study = study_after(self.path, wanted) if wanted else read_study(self.path)
         self.parts = parts.Parts(self.path, repair=self._say)
+        gather.keep_orphans(self.path, self.parts, self._say)
         self.unfinished = checkpoint.read_checkpoint(self.path, self._say)
         with writing(self.path):
             for folder in self.path, self.path / parts.FOLDER, self.path / datasets.FOLDER:
@@ -90,7 +100,9 @@ class StudyFolder:
             with contextlib.suppress(OSError):  # the parent may not be ours to read
                 sync_folder(self.path.absolute().parent)
         finished = len(self.parts.table())
-        self.note(Status(self.study.name, self.study.planned, finished, finished))
+        self.note(
+            Status(self.study.name, self.study.planned, finished, finished, failed=count_failures(self.path))
+        )
 
     def dataset(self, index: int) -> Dataset:
         facts = self.study.datasets[index]

@@ -1,14 +1,17 @@
 """results.h5 and results.csv: every finished run, in an order that does not depend on who computed it."""
 
+import contextlib
 import csv
 import io
 import itertools
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import h5py
 import numpy as np
 
-from parge.store.files import replace
+from parge.store.files import replace, writing
 from parge.store.hdf5 import created, put_json
 from parge.store.parts import Parts
 from parge.study.results import ARRAYS
@@ -47,6 +50,20 @@ def sorted_columns(study: Study, table: np.ndarray) -> tuple[np.ndarray, dict[st
     return order, {name: words[name] if name in words else table[name] for name in (*CSV_COLUMNS, "hidden")}
 
 
+def keep_orphans(folder: Path, parts: Parts, warn: Callable[[str], None]) -> None:
+    """If parts have been lost, the gathered files hold the last copy of their runs."""
+    gathered = 0
+    with contextlib.suppress(OSError, KeyError), h5py.File(folder / ARCHIVE, "r", locking=False) as file:
+        gathered = len(file["runs/seed"])
+    if gathered > len(parts.table()):
+        with writing(folder):
+            kept = Path(tempfile.mkdtemp(prefix="earlier-results-", dir=folder))
+            for name in TABLE, ARCHIVE:
+                if (folder / name).exists():
+                    (folder / name).replace(kept / name)
+        warn(f"{parts.folder} has lost finished runs, which will be repeated; the old results are in {kept}")
+
+
 def gather(folder: Path, study: Study, parts: Parts) -> None:
     table = parts.table()
     order, columns = sorted_columns(study, table)
@@ -74,7 +91,7 @@ def _csv(columns: dict[str, np.ndarray]) -> bytes:
 
 
 def _copy_arrays(file: h5py.File, parts: Parts, order: np.ndarray) -> None:
-    """One part is in memory at a time. Runs that stay neighbours are copied together."""
+    """Reads one part at a time. Runs that stay neighbours are copied together."""
     lengths, places = parts.lengths(), order.argsort()
     offsets = np.concatenate([np.zeros((1, len(ARRAYS)), np.int64), lengths[order].cumsum(axis=0)])
     targets = {}

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from parge.errors import InputError, StorageError
-from parge.store.files import Damaged, read_json, write_json, writing
+from parge.store.files import Damaged, read_bytes, read_json, write_json, writing
 
 STUDY, STATUS, FAILURES = "study.json", "status.json", "failures.jsonl"
 
@@ -53,6 +53,10 @@ def read_status(folder: Path) -> Status:
 def append_failures(folder: Path, failures: list[dict]) -> None:
     with writing(folder / FAILURES), (folder / FAILURES).open("a", encoding="utf-8") as file:
         file.writelines(json.dumps(failure) + "\n" for failure in failures)
+
+
+def count_failures(folder: Path) -> int:
+    return read_bytes(folder / FAILURES).count(b"\n") if (folder / FAILURES).exists() else 0
 
 
 def read_failures(folder: Path, most: int | None = None) -> list[dict]:

@@ -12,7 +12,7 @@ from parge.network.tally import Tally
 from parge.study.fingerprint import SEPARATOR, fingerprint
 from parge.study.migration import migrate_if_due
 from parge.study.results import ARRAYS, Result
-from parge.study.run import Island, Run
+from parge.study.run import Island, Run, State
 from parge.study.workbench import Workbench
 
 
@@ -96,29 +96,35 @@ def _advance_islands(run: Run, bench: Workbench, pace: Pace, indices: Iterable[i
                 return False
             pace.interruptible(stage.indivisible)
             try:
-                state = stage.start(at)
+                state = _arrays(stage.start(at))
             finally:
                 pace.interruptible(False)
             run.islands[index] = Island(state, dict(at.rng.bit_generator.state), 0, at.problem.tally, False)
         island = run.islands[index]
+        island.state = _arrays(island.state)  # as a migration may have left it
         at.rng.bit_generator.state, at.problem.tally = island.random, island.tally
         while not _done(island, phase) and run.can_advance(index, phase) and not pace.pause():
             at.generation = island.generation
-            island.state = stage.step(island.state, at)
+            island.state = _arrays(stage.step(island.state, at))
             island.generation += not stage.midway(island.state)
         island.random, island.done = dict(at.rng.bit_generator.state), _done(island, phase)
-        island.state = {name: _numbers(name, values) for name, values in island.state.items()}
         if run.can_advance(index, phase):
             return False
     return True
 
 
-def _numbers(name: str, values: object) -> np.ndarray:
-    """A state that no checkpoint could hold fails its run now, rather than the whole study later."""
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf" or not name.isidentifier():
-        raise TypeError(f"a stage's state must be arrays of numbers under plain names, which {name!r} is not")
-    return array
+def _arrays(state: State) -> State:
+    """A state as it would come back from a checkpoint, so that the next step cannot tell if there was one.
+
+    What no checkpoint could hold fails its run now, rather than the whole study later.
+    """
+    arrays = {name: np.asarray(values, order="C") for name, values in state.items()}
+    for name, array in arrays.items():
+        if array.dtype.kind not in "biuf" or not name.isidentifier():
+            raise TypeError(
+                f"a stage's state must be arrays of numbers under plain names, which {name!r} is not"
+            )
+    return arrays
 
 
 def _done(island: Island, phase: Phase) -> bool:
@@ -135,7 +141,7 @@ def _finish_stage(run: Run, bench: Workbench, phase: Phase) -> None:
     found = phase.stage.finish(states, _context(run, bench, 0, "finish"))
     if "weights" in found:
         run.given.pop("champions", None)  # they belonged to the weights that these replace
-    run.given |= {name: _numbers(name, values) for name, values in found.items()}
+    run.given |= _arrays(found)
     keep = bench.method(run.key.method).run.keep_populations
     if keep and phase.name == "train" and isinstance(phase.stage, PopulationStage):
         final = joined([{name: state[name] for name in ("members", "fitness")} for state in states])

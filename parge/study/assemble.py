@@ -48,7 +48,7 @@ def network_of(dataset: StudyDataset, method: Method) -> Network:
 
 
 def check_memory(study: Study, ranks_on_host: int) -> None:
-    needs = []
+    needs, results = [], 0
     for spec in study.methods:
         method = Method(spec.name, spec.settings)
         for dataset in study.datasets:
@@ -59,6 +59,12 @@ def check_memory(study: Study, ranks_on_host: int) -> None:
                 phase.stage.bytes_per_weight(phase.islands) for phase in method.phases
             )
             needs.append((rows + weights, f"training {spec.label} on {dataset.name or 'this data'}"))
+            members = sum(
+                phase.islands * phase.stage.batch for phase in method.phases if phase.name == "train"
+            )
+            results += network.size * (24 + 4 * members * method.run.keep_populations)
+    runs = len(study.fold_numbers) * study.seeds
+    require_memory(results * runs, f"gathering the results of {study.planned:,} runs")
     need, what = max(needs)
     require_memory(
         need * ranks_on_host,

@@ -151,3 +151,17 @@ def test_it_fails_rather_than_return_a_network_with_no_finite_loss(method):
     bench.datasets[0] = dataclasses.replace(iris, schema=schema, targets=iris.targets * 1e200)
     with np.errstate(all="ignore"), pytest.raises(ArithmeticError, match="no network with a finite loss"):
         finish(bench)
+
+
+def test_a_plain_number_in_a_state_acts_the_same_with_and_without_pauses(tmp_path, monkeypatch):
+    def start(self, at):
+        return {**PopulationStage.start(self, at), "spread": 0.3}
+
+    def step(self, state, at):
+        noise = at.rng.standard_normal(state["members"].shape, np.float32)
+        return self.keep_better(state, (state["members"] + state["spread"] * noise).clip(*at.box), at)
+
+    monkeypatch.setattr(METHODS["de"].stages["train"], "start", start)
+    monkeypatch.setattr(METHODS["de"].stages["train"], "step", step)
+    bench = small({"name": "de"}, 20)
+    assert outcome(finish_through_checkpoints(bench, tmp_path)[0]) == outcome(finish(bench))

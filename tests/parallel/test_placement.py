@@ -99,6 +99,11 @@ if results is not None:
     assert len(results) == 2 and len(sent) > 1 and set(sent.values()) == {1}, sent
 for _ in range(5):
     parge.resume(sys.argv[1])
+try:
+    parge.run({"datasets": ["typo.csv"]})
+    sys.exit("every rank must get the error, or the next call would hang")
+except parge.InputError:
+    pass
 """
 
 

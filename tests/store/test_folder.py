@@ -22,7 +22,9 @@ from parge.study.run import Run
 SETTINGS = {"hidden": 2, "population": 8, "generations": 4, "samples": 3, "iterations": 5, "islands": 2}
 JOB = {"folds": 3, "datasets": ["iris"], "methods": ["ge-bounds", "lbfgs"], "settings": SETTINGS}
 
-pytestmark = pytest.mark.filterwarnings("ignore:the setting .* does not apply")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:the setting .* does not apply", "ignore:.* has lost finished runs"
+)
 
 
 @pytest.fixture(scope="module")
@@ -249,3 +251,11 @@ def test_errors_recomputed_from_the_stored_weights_equal_the_reported_ones(tmp_p
         else:
             errors = (y[~test].mean() + y[~test].std() * outputs - y) ** 2
         assert (run.train_error, run.test_error) == pytest.approx((errors[~test].mean(), errors[test].mean()))
+
+
+def test_results_whose_parts_are_lost_are_kept_aside(folder):
+    before = (folder / "results.csv").read_bytes()
+    shutil.rmtree(folder / "parts")
+    with pytest.warns(UserWarning, match="the old results are in"), pytest.raises(parge.Unfinished):
+        parge.resume(folder, max_time=0)
+    assert [path.read_bytes() for path in folder.glob("earlier-results-*/results.csv")] == [before]
