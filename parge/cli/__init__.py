@@ -1,5 +1,6 @@
 """The commands. The only code that prints or exits."""
 
+import gc
 import importlib
 import io
 import os
@@ -22,6 +23,7 @@ _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
+    gc.set_threshold(100_000)  # the libraries make a great many objects as they load, and none is garbage
     _write_utf8()
     try:
         status = _execute(sys.argv[1:] if argv is None else argv)
@@ -72,6 +74,7 @@ def _exit(status: int) -> NoReturn:
     ignore_signals()  # Python drops its handlers as it exits, and a repeated signal would replace the status
     if any(thread.name == "parge-worker" for thread in threading.enumerate()):
         _abandon_worker(status)
+    gc.freeze()  # nor need they be collected on the way out
     sys.exit(status)
 
 

@@ -32,24 +32,38 @@ def sampled(box: np.ndarray, uniforms: np.ndarray) -> np.ndarray:
 
 
 def box_extremes(
-    boxes: np.ndarray,
+    samples: np.ndarray,
     rows: np.ndarray,
     sizes: Sizes,
     decay: float,
+    boxes: np.ndarray,
     uniforms: np.ndarray,
     order: np.ndarray,
     abandon: bool,
 ) -> np.ndarray:
-    """E_min, E_max and the best sample of each box. With `abandon`, E_max is NaN.
+    """1 x boxes x (E_min, E_max, best sample), over some of the samples. With `abandon`, E_max is NaN.
 
-    `order` is that in which to try the samples. It changes the speed alone.
+    Work is shared out by samples, since boxes that were parted could not share their units. `order` is that in
+    which to try them. Every share begins with its first, the likeliest winner, to have a low loss to beat.
     """
+    if len(samples) < len(order):
+        chosen = np.zeros(len(order), bool)
+        chosen[samples] = chosen[order[0]] = True
+        order = order[chosen[order]]
     intervals = _unit_intervals(boxes, sizes)
     distinct = Distinct(*intervals.shape)
     units = distinct.number(intervals)
-    return _extremes(
-        boxes, units, distinct.rows[: distinct.count], rows, sizes, decay, uniforms, order, abandon
-    )
+    intervals = distinct.rows[: distinct.count]
+    return _extremes(boxes, units, intervals, rows, sizes, decay, uniforms, order, abandon)[None]
+
+
+def combined(shares: np.ndarray) -> np.ndarray:
+    """The extremes over all samples, from those over each share of them."""
+    if len(shares) == 1:
+        return shares[0]
+    extremes = shares[shares[:, :, E_MIN].argmin(axis=0), np.arange(shares.shape[1])]
+    extremes[:, E_MAX] = shares[:, :, E_MAX].max(axis=0)
+    return extremes
 
 
 @kernel(f"(f4[:, :, ::1], {SIZES})")

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from parge.network.box_fitness import BoxFitness
-from parge.network.boxes import E_MIN, sampled
+from parge.network.boxes import E_MIN, combined, sampled
 from parge.network.gradient import CHUNK
 from parge.network.lanes import LANES
 from parge.network.rows import InnerFold, Request, Rows
@@ -15,6 +15,7 @@ from parge.network.shape import ONE_HOT, SOFTMAX
 from parge.network.tally import Tally
 
 BOX_WORK = 0.06  # about what the shortcuts leave of evaluating every sample in full
+_FIRST_BOX_WORK = 0.2  # it has no other to share its units with
 GRADIENT_WORK = 5.0  # about how many losses a gradient costs
 
 
@@ -116,7 +117,8 @@ class Problem:
         return np.random.default_rng(self._seed).random((samples, self.network.size), np.float32)
 
     def _box_extremes(self, boxes: np.ndarray, uniforms: np.ndarray, *options: Any) -> np.ndarray:
-        return self._evaluate("boxes", boxes, BOX_WORK * len(boxes) * len(uniforms), uniforms, *options)
+        work = (BOX_WORK * len(boxes) + _FIRST_BOX_WORK) * len(uniforms)
+        return combined(self._evaluate("boxes", np.arange(len(uniforms)), work, boxes, uniforms, *options))
 
     def _evaluate(self, operation: str, items: np.ndarray, work: float, *arguments: Any) -> np.ndarray:
         request = Request(operation, items, (self.decay, *arguments), self._subset, work * self._seconds)

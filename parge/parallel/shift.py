@@ -94,8 +94,7 @@ class Shift(Crew, Pace):
         values = rows.evaluate(own)
         answers: dict[int, tuple[np.ndarray, float]] = {}
         while len(answers) < len(helpers):
-            post.expect()
-            source, answer = self._worker.answers.get()
+            source, answer = post.wait_for(self._worker.answers)
             if answer.ticket == ticket:  # others are left over from a run that failed
                 if answer.error:
                     raise RuntimeError(answer.error)

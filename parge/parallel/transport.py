@@ -5,7 +5,7 @@ import pickle
 import queue
 import time
 from collections import defaultdict, deque
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from parge.parallel import library
 from parge.parallel.launcher import needs_mpi
@@ -16,6 +16,8 @@ PIECE = 1 << 30  # counts are 32-bit before MPI 4, so longer messages go in piec
 _SHORTEST_PAUSE = 3e-5
 _LONGEST_PAUSE = {"master": 0.004, "worker": 0.02}
 _PAUSE_SHARE = 1 / 12  # of the time since anything happened, which bounds what polling adds to a wait
+
+T = TypeVar("T")
 
 
 class Letter(NamedTuple):
@@ -40,8 +42,9 @@ class Post:
     def send(self, destination: int, message: Any) -> None:
         self._events.put(Letter(self.rank, message))
 
-    def expect(self) -> None:
-        """Say that an answer is due, so that polling starts afresh."""
+    def wait_for(self, letters: "queue.SimpleQueue[T]") -> T:
+        """On the computing thread: the next of what the main thread passes on to it."""
+        return letters.get()
 
     def receive(self, timeout: float) -> Letter | None:
         try:
@@ -67,7 +70,7 @@ class MpiPost(Post):
         self._arriving: deque[tuple[Any, int, bytearray]] = deque()
         self._pieces: dict[int, list[bytearray]] = defaultdict(list)
         self._packed: tuple[Any, bytes] = (None, b"")
-        self._active = time.monotonic()
+        self._active, self._computing = time.monotonic(), False
 
     def send(self, destination: int, message: Any) -> None:
         if destination == self.rank:
@@ -78,8 +81,13 @@ class MpiPost(Post):
             self._packed = (message, content) if getattr(message, "shared", False) else self._packed
         self._events.put(_Parcel(destination, content))
 
-    def expect(self) -> None:
-        self._events.put(None)
+    def wait_for(self, letters: "queue.SimpleQueue[T]") -> T:
+        self._computing = False
+        self._events.put(None)  # polling starts afresh
+        try:
+            return letters.get()
+        finally:
+            self._computing = True
 
     def receive(self, timeout: float) -> Letter | None:
         end, pause = time.monotonic() + timeout, 0.0
@@ -100,8 +108,11 @@ class MpiPost(Post):
                 self._post(event)
 
     def _pause(self) -> float:
-        # A long message moves only while both ends are inside MPI.
-        longest = _LONGEST_PAUSE["master"] / 8 if self._sending or self._arriving else self._longest_pause
+        longest = self._longest_pause
+        if self._sending or self._arriving:  # a long message moves only while both ends are inside MPI
+            longest = _LONGEST_PAUSE["master"] / 8
+        elif self._computing:  # every poll takes the core from the computing thread
+            return longest
         return min(max((time.monotonic() - self._active) * _PAUSE_SHARE, _SHORTEST_PAUSE), longest)
 
     def _post(self, parcel: _Parcel) -> None:

@@ -56,7 +56,7 @@ class Worker:
 
     def _work(self) -> None:
         try:
-            while (letter := self._inbox.get()) is not None:
+            while (letter := self.post.wait_for(self._inbox)) is not None:
                 self._handle(letter.source, letter.message)
         except BaseException as error:
             self.post.send(self.post.rank, Crash(error))

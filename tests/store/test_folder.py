@@ -22,9 +22,7 @@ from parge.study.run import Run
 SETTINGS = {"hidden": 2, "population": 8, "generations": 4, "samples": 3, "iterations": 5, "islands": 2}
 JOB = {"folds": 3, "datasets": ["iris"], "methods": ["ge-bounds", "lbfgs"], "settings": SETTINGS}
 
-pytestmark = pytest.mark.filterwarnings(
-    "ignore:the setting .* does not apply", "ignore:.* has lost finished runs"
-)
+pytestmark = pytest.mark.filterwarnings("ignore:the setting .* does not apply", "ignore:.* has lost")
 
 
 @pytest.fixture(scope="module")
