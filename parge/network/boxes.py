@@ -43,7 +43,7 @@ def box_extremes(
 ) -> np.ndarray:
     """1 x boxes x (E_min, E_max, best sample), over some of the samples. With `abandon`, E_max is NaN.
 
-    Work is shared out by samples, since boxes that were parted could not share their units. `order` is that in
+    Work is shared out by samples, since parted boxes could not share their units. `order` is that in
     which to try them. Every share begins with its first, the likeliest winner, to have a low loss to beat.
     """
     if len(samples) < len(order):
