@@ -116,9 +116,12 @@ def master(folder: Path, scale: float, repeats: int) -> Rows:
 
 def rows(folder: Path, scale: float, repeats: int) -> Rows:
     """Rows | One ge-bounds run of 20 generations, s | Growth | Peak memory, MB | Growth"""
-    last = None
-    for count in (round(full * scale) for full in (10_000, 100_000, 1_000_000)):
-        study = single_run(folder, count), *BOUNDS, "--set", "generations=20"
+    last, study = None, (single_run(folder, round(10_000 * scale)), *BOUNDS, "--set", "generations=20")
+    header, *lines = (folder / "train.csv").read_text().splitlines(keepends=True)
+    # The same rows repeated: on other data the evolution differs, and with it the work that can be skipped.
+    for copies in 1, 10, 100:
+        count = copies * len(lines)
+        (folder / "train.csv").write_text("".join([header, *lines * copies]))
         seconds, megabytes, _ = min(run_study(1, *study) for _ in range(repeats))
         growth = (seconds / last[0], megabytes / last[1]) if last else ("", "")
         yield [count, seconds, growth[0], megabytes, growth[1]]

@@ -82,7 +82,7 @@ class Master:
             self._policy.offer(key)
             self._left[key[:2]] += 1
         finished = work.study.planned - self._left.total()
-        self._status = Status(work.study.name, work.study.planned, finished, finished, ranks=team.size)
+        self._status = Status(work.study.title, work.study.planned, finished, finished, ranks=team.size)
         self._assignments: dict[int, Assignment] = {}
         self._held: dict[int, set[int]] = {}  # the data sets that each rank has been sent
         self._introduced: set[tuple[int, int, int]] = set()

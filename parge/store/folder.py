@@ -101,7 +101,7 @@ class StudyFolder:
                 sync_folder(self.path.absolute().parent)
         finished = len(self.parts.table())
         self.note(
-            Status(self.study.name, self.study.planned, finished, finished, failed=count_failures(self.path))
+            Status(self.study.title, self.study.planned, finished, finished, failed=count_failures(self.path))
         )
 
     def dataset(self, index: int) -> Dataset:

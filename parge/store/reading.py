@@ -25,7 +25,7 @@ def read_findings(folder: Path, parts: Parts | None = None) -> Findings:
     order, columns = sorted_columns(study, parts.table())
     read = parts.reader()
     return Findings(
-        *(study.name, study.datasets, study.methods, study.folds, study.seeds),
+        *(study.title, study.datasets, study.methods, study.folds, study.seeds),
         platforms=distinct_platforms(parts.platforms.values()),
         failures=tuple(Failure(**failure) for failure in read_failures(folder)),
         runs=pd.DataFrame(columns),

@@ -70,6 +70,14 @@ class Study:
         check_size(self.planned)
 
     @property
+    def title(self) -> str:
+        """A study with no name of its own has its first data set's."""
+        others = len(self.datasets) - 1
+        return (
+            f"{self.name} and {others} more" if others and self.name == self.datasets[0].name else self.name
+        )
+
+    @property
     def fold_numbers(self) -> range:
         return range(1, self.folds + 1) or range(ALL_ROWS, ALL_ROWS + 1)
 
