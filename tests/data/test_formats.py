@@ -58,7 +58,7 @@ SAVED = {
     "line break in a cell": CLEAN.replace("dark red", '"dark\nred"') + "\n",
     "pandas index": "".join(f"{i - 1 if i else ''},{','.join(row)}\n" for i, row in enumerate(ROWS)),
     "R row names": "".join(f"{f'{i},' if i else ''}{','.join(row)}\n" for i, row in enumerate(ROWS)),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     **{f"missing as {mark!r}": CLEAN.replace("?", mark) for mark in ("", "NA", "<null>", "NaN")},
 }
 
@@ -166,7 +166,7 @@ def test_a_header_is_told_from_data(read, content, header, rows):
         ("x,y\n" + "".join(f"${i}.50,{i % 2}\n" for i in range(12)), "not a plain number"),
         ("n,x,y\na,1,1.5\na,2,2.5\nTotal,3,4\n", "line 4, column 'n': 'Total' marks a row of totals"),
         (bytes(range(256)), "not plain text"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged gzip"),
         (b"PK\x03\x04 cut short", "damaged or is not an xlsx"),
         ("3\n2\n1 2\n3 4\n", "line 3: found 2 cells, but the file declares 3"),
         ("@relation r\n@attribute a real\n", "no @data"),
