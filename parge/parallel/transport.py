@@ -150,6 +150,7 @@ class MpiPost(Post):
                 barrier = self._world.Ibarrier()
 
     def abort(self) -> None:
+        time.sleep(0.5)  # a launcher drops the output that it has not yet forwarded, and with it the cause
         self._world.Abort(1)
 
 
