@@ -11,6 +11,10 @@ CHUNK = 128  # blocks that are summed together, whichever thread or rank has the
 _TILE = 8  # blocks whose deltas stay in cache while they are multiplied by the inputs
 
 
+def chunk_count(rows: int) -> int:
+    return -(-rows // (CHUNK * LANES))
+
+
 @inlined
 def _dot(a: np.ndarray, i: int, a_step: int, b: np.ndarray, j: int, b_step: int, blocks: int) -> float:
     """Vector i of `a` times vector j of `b`, over blocks of `a_step` and `b_step` vectors."""

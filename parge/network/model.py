@@ -6,7 +6,7 @@ import numpy as np
 
 from parge.data.dataset import Schema
 from parge.data.preparation import Preparation
-from parge.network.shape import ONE_HOT, SCALAR, Network
+from parge.network.shape import ONE_HOT, SCALAR, Network, softmax
 
 GRAPH = "graph"  # the head of a NEAT network, whose weights are the links of `network.graph`
 
@@ -51,11 +51,11 @@ class Model:
         outputs, classes = self.outputs(features), self.preparation.classes
         if self.network.kind == SCALAR:
             scores = np.maximum(0, 1 - np.abs(outputs.clip(0, len(classes) - 1) - np.arange(len(classes))))
+            shares = scores / scores.sum(axis=1, keepdims=True)
         else:
-            logs = -np.logaddexp(0, -outputs) if self.network.kind == ONE_HOT else outputs
-            scores = np.exp(logs - logs.max(axis=1, keepdims=True))
+            shares = softmax(-np.logaddexp(0, -outputs) if self.network.kind == ONE_HOT else outputs)
         probabilities = np.zeros((len(features), len(self.schema.classes)))
-        probabilities[:, classes] = scores / scores.sum(axis=1, keepdims=True)
+        probabilities[:, classes] = shares
         return probabilities
 
     def error(self, features: np.ndarray, targets: np.ndarray) -> float:

@@ -8,10 +8,9 @@ import numpy as np
 
 from parge.network.box_fitness import BoxFitness
 from parge.network.boxes import E_MIN, combined, sampled
-from parge.network.gradient import CHUNK
-from parge.network.lanes import LANES
+from parge.network.gradient import chunk_count
 from parge.network.rows import InnerFold, Request, Rows
-from parge.network.shape import ONE_HOT, SOFTMAX
+from parge.network.shape import ONE_HOT, SOFTMAX, softmax
 from parge.network.tally import Tally
 
 BOX_WORK = 0.06  # about what the shortcuts leave of evaluating every sample in full
@@ -44,7 +43,7 @@ class Problem:
     def _measure(self, count: int) -> None:
         self.count = count
         self._seconds = self.network.seconds(count)
-        self._chunks = np.arange(-(-count // (CHUNK * LANES)))
+        self._chunks = np.arange(chunk_count(count))
         # Kernels sum over rows. The one-hot head's loss is the mean.
         self.scale = 1 / (count * self.network.outputs) if self.network.kind == ONE_HOT else 1.0
         self.per_row = 1.0 if self.network.kind == ONE_HOT else 1 / count
@@ -89,9 +88,7 @@ class Problem:
         if self.network.kind != SOFTMAX:
             return float(self.with_decay(0).losses(weights[None])[0]) / self.scale
         rows = self.rows.subset(self._subset)
-        outputs = self.network.forward(weights, rows.inputs)
-        odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
-        residuals = odds / odds.sum(axis=1, keepdims=True)
+        residuals = softmax(self.network.forward(weights, rows.inputs))
         residuals[np.arange(len(rows)), rows.targets.astype(np.int64)] -= 1
         self.record(1, math.inf)
         return float(np.square(residuals).sum())

@@ -72,3 +72,8 @@ class Network:
 
 def logistic(x: np.ndarray) -> np.ndarray:
     return 0.5 + 0.5 * np.tanh(0.5 * x)
+
+
+def softmax(outputs: np.ndarray) -> np.ndarray:
+    odds = np.exp(outputs - outputs.max(axis=1, keepdims=True))
+    return odds / odds.sum(axis=1, keepdims=True)

@@ -6,8 +6,7 @@ import numpy as np
 
 from parge.methods.method import Method
 from parge.methods.stage import PopulationStage
-from parge.network.gradient import CHUNK
-from parge.network.lanes import LANES
+from parge.network.gradient import chunk_count
 from parge.parallel.policy import Pair, Shape
 from parge.study.assemble import network_of
 from parge.study.run import Run
@@ -58,9 +57,5 @@ class Forecast:
         epoch = phase.stage.seconds(network, rows)
         if phase.migrate_every:
             epoch *= min(1, phase.migrate_every / max(1, phase.stage.steps))
-        items = (
-            phase.stage.population
-            if isinstance(phase.stage, PopulationStage)
-            else -(-rows // (CHUNK * LANES))
-        )
+        items = phase.stage.population if isinstance(phase.stage, PopulationStage) else chunk_count(rows)
         return Shape(islands, epoch, phase.stage.batch_seconds(network, rows), items)

@@ -68,7 +68,7 @@ class StudyFolder:
         data: Iterable[Dataset] = (),
     ) -> None:
         """Open the study in `path`. With `wanted` and its `data`, create or extend it first."""
-        self.path, self._say = path, warn
+        self.path, self._warn = path, warn
         self._data = {dataset.name: dataset for dataset in data}
         self.study = study_after(path, wanted) if wanted else read_study(path)  # refuses before any write
         try:
@@ -86,9 +86,9 @@ class StudyFolder:
     def _open(self, wanted: Study | None) -> None:
         # Read again under the lock: the last writer may have extended the study meanwhile.
         self.study = study_after(self.path, wanted) if wanted else read_study(self.path)
-        self.parts = parts.Parts(self.path, repair=self._say)
-        gather.keep_orphans(self.path, self.parts, self._say)
-        self.unfinished = checkpoint.read_checkpoint(self.path, self._say)
+        self.parts = parts.Parts(self.path, repair=self._warn)
+        gather.keep_orphans(self.path, self.parts, self._warn)
+        self.unfinished = checkpoint.read_checkpoint(self.path, self._warn)
         with writing(self.path):
             for folder in self.path, self.path / parts.FOLDER, self.path / datasets.FOLDER:
                 for leftover in folder.glob(f"*{TEMPORARY}"):
