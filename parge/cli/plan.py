@@ -36,8 +36,9 @@ def plan(arguments: Namespace) -> int:
     print(f"Simulated for {counted(ranks, 'rank')} with a core each, from a sample timed on this machine:")
     print(f"  core-hours  {_hours(expected.computing)} computing, {_hours(ranks * expected.wall)} allocated")
     print(f"  wall time   {duration(expected.wall)}")
+    alone, together = memory.each_rank(), memory.each_rank(ranks, ranks)
     unknown = ", besides what your own code takes" if study.has_foreign_code else ""
-    print(f"  memory      {_gib(memory.worker)} for each rank and {_gib(memory.master)} for rank 0{unknown}")
+    print(f"  memory      {_gib(alone)} for a rank alone, {_gib(together)} for each on one host{unknown}")
     print(f"  efficiency  {expected.efficiency:.1%}")
     return FINISHED
 

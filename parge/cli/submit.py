@@ -77,7 +77,7 @@ def _batch(arguments: Namespace, name: str, folder: Path) -> slurm.Batch:
 
 def _with_memory(batch: slurm.Batch, study: Study) -> slurm.Batch:
     """Rank 0 may be alone on its node, so every rank asks for as much as it needs."""
-    need = int(_MARGIN * memory_need(study).master)
+    need = int(_MARGIN * memory_need(study).each_rank())
     # What a user's code takes is unknown, and a request below the site's default could only starve it.
     if batch.memory_is_chosen or (study.has_foreign_code and need < _USUAL_DEFAULT * batch.threads):
         return batch

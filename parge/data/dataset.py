@@ -1,5 +1,6 @@
 """A data set as plain arrays. Workers load this module, so it needs NumPy alone."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Any, Literal
@@ -15,9 +16,7 @@ ALL_ROWS = 0  # the fold that trains on every row and tests on none
 class Feature:
     name: str
     categories: tuple[str, ...] | None = None  # sorted; None for a numeric column
-    dates: str | None = (
-        None  # how the file wrote it, if it is a date (in days since 1970) or a time (in hours)
-    )
+    dates: str | None = None  # how the file wrote a date (in days since 1970) or a time (in hours)
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,24 @@ class Role(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
+class Selection:
+    """Some rows of a matrix that may fill much of the memory. They are copied only as they are asked for."""
+
+    matrix: "Matrix"
+    rows: np.ndarray
+    convert: Callable[[np.ndarray], np.ndarray] = np.asarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, chosen: slice | np.ndarray) -> np.ndarray:
+        return self.convert(self.matrix[self.rows[chosen]])
+
+
+Matrix = np.ndarray | Selection
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     name: str
     schema: Schema
@@ -57,8 +74,11 @@ class Dataset:
         """Those that it has, by name."""
         return {name: values for name, values in vars(self).items() if isinstance(values, np.ndarray)}
 
+    def with_arrays(self, arrays: dict[str, Any]) -> "Dataset":
+        return replace(self, **arrays)
+
     def take(self, rows: np.ndarray) -> "Dataset":
-        return replace(self, **{name: values[rows] for name, values in self.arrays.items()})
+        return self.with_arrays({name: values[rows] for name, values in self.arrays.items()})
 
     def train_rows(self, fold: int) -> np.ndarray:
         if fold == ALL_ROWS:

@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from parge.data.dataset import Schema
+from parge.data.dataset import Matrix, Schema
 from parge.data.outliers import tame_range
 
 NUMBER, IS_MISSING = -1, -2  # in place of a category
 
 _OUTPUT_MARGIN = 0.25  # of the targets' range: a clipped model may still predict somewhat past it
 FARTHEST_INPUT = 1e100  # keeps sums of products finite
+_BLOCK_CELLS = 1 << 20  # that are copied at once
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +34,7 @@ class Preparation:
         schema: Schema,
         features: np.ndarray,
         targets: np.ndarray,
+        rows: np.ndarray | None = None,
         *,
         scale: bool,
         clip: bool,
@@ -40,31 +42,42 @@ class Preparation:
         clip_outliers: bool = False,
         mark_missing: bool = False,
     ) -> "Preparation":
+        """On these `rows` of the features and targets, or on all."""
+        rows = np.arange(len(targets)) if rows is None else rows
         pairs = [
             (index, category)
             for index, column in enumerate(schema.columns)
-            for category in ([NUMBER] if column.categories is None else _present(features[:, index]))
+            for category in ([NUMBER] if column.categories is None else _present(features[rows, index]))
         ]
         if mark_missing:
-            pairs += [(index, IS_MISSING) for index in numbers_with_gaps(schema, features)]
+            gaps = numbers_with_gaps(schema, features)
+            pairs += [(index, IS_MISSING) for index in gaps if np.isnan(features[rows, index]).any()]
         column, category = np.array(pairs, np.int64).reshape(-1, 2).T
-        fill, limits = np.zeros(len(column)), np.full((2, len(column)), np.inf) * [[-1], [1]]
-        for position in np.flatnonzero(category == NUMBER):
-            values = np.ascontiguousarray(features[:, column[position]])
-            fill[position] = _median(values)
-            if clip_outliers and scale:
-                limits[:, position] = tame_range(values)
-        inputs = _coded(features, column, category, fill)
-        if np.isfinite(limits).any():
-            np.clip(inputs, *limits, out=inputs)
-        seen = np.stack([inputs.min(axis=0), inputs.max(axis=0)])
-        centre, spread = _moments(inputs, seen) if scale else (np.zeros(len(column)), np.ones(len(column)))
+        fill, centre, spread = np.zeros(len(column)), np.zeros(len(column)), np.ones(len(column))
+        limits, seen = np.full((2, len(column)), np.inf) * [[-1], [1]], np.empty((2, len(column)))
+        # No input is left alone in a block, since NumPy would then add its rows in another order.
+        blocks = max(1, len(column) // max(2, _BLOCK_CELLS // max(1, len(rows))))
+        for block in np.array_split(np.arange(len(column)), blocks):
+            used, own = np.unique(column[block], return_inverse=True)
+            cells = features[np.ix_(rows, used)]
+            for position, source in zip(block, own, strict=True):
+                if category[position] == NUMBER:
+                    values = np.ascontiguousarray(cells[:, source])
+                    fill[position] = _median(values)
+                    if clip_outliers and scale:
+                        limits[:, position] = tame_range(values)
+            inputs = _coded(cells, own, category[block], fill[block])
+            if np.isfinite(limits[:, block]).any():
+                np.clip(inputs, *limits[:, block], out=inputs)
+            seen[:, block] = inputs.min(axis=0), inputs.max(axis=0)
+            if scale:
+                centre[block], spread[block] = _moments(inputs, seen[:, block])
         if clip:
             with np.errstate(over="ignore"):
                 margin = (clip_margin * seen[1] - clip_margin * seen[0]) * [[-1], [1]]
                 limits = np.where(np.isfinite(limits), limits, seen + np.nan_to_num(margin))
 
-        classes, target = np.empty(0, np.int64), np.array([0, 1, -np.inf, np.inf])
+        targets, classes, target = targets[rows], np.empty(0, np.int64), np.array([0, 1, -np.inf, np.inf])
         if schema.task == "classification":
             classes = _present(targets)
         else:
@@ -75,8 +88,8 @@ class Preparation:
                 target[2:] = low - _OUTPUT_MARGIN * (high - low), high + _OUTPUT_MARGIN * (high - low)
         return cls(column, category, fill, limits, centre, spread, classes, target, seen)
 
-    def inputs(self, features: np.ndarray) -> np.ndarray:
-        inputs = _coded(features, self.column, self.category, self.fill)
+    def inputs(self, features: Matrix) -> np.ndarray:
+        inputs = _coded(features[:], self.column, self.category, self.fill)
         np.clip(inputs, *self.limits, out=inputs)
         with np.errstate(over="ignore"):
             inputs -= self.centre
@@ -105,7 +118,7 @@ class Preparation:
 
 def numbers_with_gaps(schema: Schema, features: np.ndarray) -> list[int]:
     """A missing category needs no mark of its own, since it alone sets no indicator."""
-    gaps = np.flatnonzero(np.isnan(features).any(axis=0)).tolist()
+    gaps = np.flatnonzero(np.isnan(features.min(axis=0, initial=0))).tolist()
     return [index for index in gaps if schema.columns[index].categories is None]
 
 

@@ -8,6 +8,7 @@ import numpy as np
 PIECES = 24  # between an input's knots
 STANDARD, RANKS = 0, 1  # any other coding is that many ramps, besides the input itself
 MOST_RAMPS = 256  # over all inputs: a wide table gets fewer for each
+KEPT_BYTES = 1 << 27  # of training inputs, plain and coded. Beyond that, rows are coded as they are drawn
 
 _FARTHEST = 1e4  # deviations; beyond that, float32 could overflow in a deep network
 _RAMP_SCALE = 3.0

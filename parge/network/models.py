@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from parge.data.dataset import Schema
+from parge.data.dataset import Matrix, Schema
 from parge.data.preparation import Preparation
 from parge.network.architecture import Network, widths_of
 from parge.network.codings import PIECES, Coding, coding_of
@@ -38,11 +38,11 @@ class Predictor(ABC):
         """How many hidden ones it has."""
 
     @abstractmethod
-    def predict(self, features: np.ndarray) -> np.ndarray:
+    def predict(self, features: Matrix) -> np.ndarray:
         """Values in the target's units, or indices into `schema.classes`."""
 
     @abstractmethod
-    def predictions(self, features: np.ndarray) -> Predictions: ...
+    def predictions(self, features: Matrix) -> Predictions: ...
 
     def _by_class(self, columns: np.ndarray, absent: float = 0.0) -> np.ndarray:
         """From a column for each class of the training rows, to one for each of the schema's."""
@@ -80,7 +80,7 @@ class Model(Predictor):
             64, _BATCH_CELLS // (len(self.preparation.column) + self.output_head.outputs + 1 + self.units)
         )
 
-    def outputs(self, features: np.ndarray) -> np.ndarray:
+    def outputs(self, features: Matrix) -> np.ndarray:
         outputs = np.empty((len(features), self.output_head.outputs))
         batch = self._batch
         for start in range(0, len(features), batch):
@@ -88,15 +88,15 @@ class Model(Predictor):
             outputs[rows] = self.forward(self.preparation.inputs(features[rows]))
         return outputs
 
-    def predict(self, features: np.ndarray) -> np.ndarray:
+    def predict(self, features: Matrix) -> np.ndarray:
         return self._values(self.outputs(features))
 
-    def predictions(self, features: np.ndarray) -> Predictions:
+    def predictions(self, features: Matrix) -> Predictions:
         outputs = self.outputs(features)
         shares = self._by_class(self.output_head.probabilities(outputs)) if self.schema.classes else None
         return Predictions(self._values(outputs), shares, shares)
 
-    def probabilities(self, features: np.ndarray) -> np.ndarray:
+    def probabilities(self, features: Matrix) -> np.ndarray:
         """A column for each of `schema.classes`."""
         return self._by_class(self.output_head.probabilities(self.outputs(features)))
 
@@ -175,9 +175,7 @@ class GraphModel(Model):
         from parge.network.kernels.graph import graph_outputs
 
         rows = pack(inputs, np.empty((len(inputs), 0)), np.float64)
-        links = self.weights.reshape(
-            -1, 3
-        ).copy()  # the kernel takes no read-only array, such as a mapped one
+        links = self.weights.reshape(-1, 3).copy()  # the kernel takes no read-only array
         return graph_outputs(links, rows, inputs.shape[1])[: len(inputs), None]
 
 
@@ -250,7 +248,7 @@ class EnsembleModel(Model):
         from parge.network.kernels.coding import coded
         from parge.network.kernels.padded import padding_of
 
-        views = {kind: coded(inputs, *coding) for kind, coding in self.codings.items()}
+        views = {kind: coded(inputs, tuple(coding)) for kind, coding in self.codings.items()}
         rows, mean = np.arange(len(inputs)), np.zeros((len(inputs), self.output_head.outputs))
         for design, network, weights, share in self.members:
             padding = padding_of(network)

@@ -8,11 +8,14 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from parge.errors import InputError
+from parge.parallel.cases import piece_of, published
 from parge.parallel.forecast import Forecast
 from parge.parallel.messages import (
     Begin,
     Compute,
     Data,
+    Fetch,
+    Fetched,
     Journaled,
     Lend,
     Loan,
@@ -88,7 +91,8 @@ class Master:
     ) -> None:
         self._ranks, self._storage, self._limits, self._observer = ranks, storage, limits, observer
         self._study, self._forecast = work.study, forecast
-        self._data = {index: Data(index, case) for index, case in work.cases.items()}
+        self._cases = work.cases
+        self._data = {index: published(index, case) for index, case in work.cases.items() if ranks.size > 1}
         self._runs = {run.key: run for run in work.unfinished}
         self._policy = Policy(
             computing_ranks(ranks.size),
@@ -212,7 +216,7 @@ class Master:
             self._ranks.transport.send(rank, begin)
         if case not in self._held[rank]:
             self._held[rank].add(case)
-            self._ranks.transport.send(rank, self._data[case])
+            self._ranks.transport.send(rank, self._data[case] if rank else Data(case, self._cases[case]))
 
     def _count(self, kind: str, rank: int, tasks: int) -> None:
         counts = self._status.placement.setdefault(kind, {})
@@ -228,6 +232,10 @@ class Master:
                 self._roster.set_aside(rank, message)
             case Returned():
                 self._roster.take_back(rank)
+            case Fetch():
+                self._ranks.transport.send(
+                    rank, Fetched(message.ticket, piece_of(self._cases[message.case], message))
+                )
             case _ if rank not in self._assignments:
                 pass  # its task has been taken back
             case Progress():

@@ -92,8 +92,26 @@ class Begin:
 class Data:
     index: int
     case: Case
+    rows: int = 0
+    left_out: tuple[str, ...] = ()  # a table's large arrays, which are empty in `case`
 
     shared = True
+
+
+@dataclass
+class Fetch:
+    """To the master: send some rows of an array that was left out."""
+
+    ticket: int
+    case: int
+    part: str
+    rows: slice
+
+
+@dataclass
+class Fetched:
+    ticket: int
+    values: np.ndarray
 
 
 @dataclass

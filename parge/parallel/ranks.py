@@ -21,6 +21,7 @@ from parge.parallel.messages import (
     Compile,
     Compiled,
     Dismiss,
+    Fetch,
     Hello,
     Journaled,
     Listening,
@@ -114,7 +115,7 @@ class Ranks:
         match envelope.message:
             case Report() | Journaled() | Progress() if source in self._recalled:
                 pass  # its task has gone to another rank
-            case Report() | Journaled() | Progress() | Unfit():
+            case Report() | Journaled() | Progress() | Unfit() | Fetch():
                 self._news.append(envelope)
             case Returned():
                 self._recalled.discard(source)
@@ -195,9 +196,8 @@ def together(stop: StopFlag, lead: Callable[[Ranks], T], *, for_all: bool = Fals
     except BaseException as raised:
         error = raised
         expected = isinstance(error, InputError | StorageError | Unfinished | KeyboardInterrupt)
-        if ranks.size > 1 and not (
-            expected and ranks.transport.rank == MASTER
-        ):  # the others would wait for ever
+        can_dismiss = expected and ranks.transport.rank == MASTER
+        if ranks.size > 1 and not can_dismiss:  # the others would wait for ever
             where = f"rank {ranks.transport.rank} on {socket.gethostname()}"
             sys.stderr.write(f"parge: {where} failed, which ends all ranks:\n{traceback.format_exc()}")
             sys.stderr.flush()

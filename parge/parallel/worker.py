@@ -7,6 +7,10 @@ import threading
 import traceback
 from typing import Any
 
+import numpy as np
+
+from parge.parallel.cases import completed
+from parge.parallel.hand_out import new_ticket
 from parge.parallel.link import Link
 from parge.parallel.messages import (
     MASTER,
@@ -17,6 +21,8 @@ from parge.parallel.messages import (
     Compute,
     Crash,
     Data,
+    Fetch,
+    Fetched,
     Lend,
     Loan,
     Ready,
@@ -33,6 +39,10 @@ from parge.problems.evaluator import Evaluator, timed
 from parge.study.loaded_study import LoadedStudy
 
 
+class _Dismissed(Exception):
+    """The launch has ended while a case was on its way."""
+
+
 class Worker:
     """It loads Numba with its first work, so that ranks which get none cost little."""
 
@@ -41,6 +51,7 @@ class Worker:
         self._told_of_stop = False
         self._loaded: LoadedStudy | None = None
         self._inbox: queue.SimpleQueue[Envelope | None] = queue.SimpleQueue()
+        self._fetched: queue.SimpleQueue[Fetched | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="parge-worker", daemon=True)
         self._thread.start()
 
@@ -66,6 +77,8 @@ class Worker:
                 if hand_out := self._link.hand_out:
                     hand_out.receive(envelope.source, answer)
                 self._link.answers.put(envelope)
+            case Fetched():
+                self._fetched.put(envelope.message)
             case Crash(error):
                 raise error
             case _:
@@ -83,6 +96,7 @@ class Worker:
     def dismiss(self) -> None:
         self._link.dismissed = True
         self._inbox.put(None)
+        self._fetched.put(None)
         if self._loaded:
             self._loaded.close()
         self._thread.join(0.05)
@@ -96,6 +110,8 @@ class Worker:
         try:
             while (envelope := self.transport.wait_for(self._inbox)) is not None:
                 self._handle(envelope.source, envelope.message)
+        except _Dismissed:
+            pass
         except BaseException as error:
             self.transport.send(self.transport.rank, Crash(error))
 
@@ -114,8 +130,8 @@ class Worker:
             case Recall():
                 self._link.recalled = False
                 self.transport.send(MASTER, Returned())
-            case Data(index, case):
-                self.loaded.cases[index] = case
+            case Data(index):
+                self.loaded.cases[index] = completed(message, self._fetch)
             case Compute(assignment) if message.crashed or self._is_fit(*assignment.pair):
                 from parge.parallel.task import TaskRunner
 
@@ -125,6 +141,13 @@ class Worker:
                 self._prepare(message)
             case Share():
                 self.transport.send(source, self._answer(message))
+
+    def _fetch(self, case: int, part: str, rows: slice) -> np.ndarray:
+        self.transport.send(MASTER, Fetch(ticket := new_ticket(), case, part, rows))
+        while (answer := self.transport.wait_for(self._fetched)) is not None:
+            if answer.ticket == ticket:  # another may be for a process that this one replaces
+                return answer.values
+        raise _Dismissed
 
     def _is_fit(self, case: int, method: int | None = None) -> bool:
         """If not, the master is told. Rank 0 defines the study, so its own trouble fails the runs instead."""

@@ -2,20 +2,21 @@
 
 import math
 import threading
+from functools import cache
 from typing import Self
 
 import numpy as np
 
-from parge.network.codings import coding_of, knots_of
+from parge.network.codings import KEPT_BYTES, coding_of, knots_of
 from parge.network.design import Design
 from parge.network.kernels.batches import BETAS, train
-from parge.network.kernels.coding import coded
+from parge.network.kernels.coding import PlainCoding, coded
 from parge.network.kernels.padded import Padding, padding_of
 from parge.problems.supervised import SupervisedProblem
 from parge.problems.training_rows import InnerFold, TrainingRows
 
 _WARM_UP = 10  # steps
-_CODED_BYTES = 1 << 29  # that are kept, besides the coding in use
+_SCORED_AT_ONCE = 2048
 _SCORED_CELLS, _FEWEST_SCORED = 40_000, 2000  # more held-out predictions would only make messages long
 
 
@@ -24,14 +25,15 @@ class DesignProblem(SupervisedProblem):
 
     def __init__(self, rows: TrainingRows) -> None:
         super().__init__(rows)
-        self.knots, self.classes = knots_of(rows.inputs), rows.network.head.classes
+        self.knots = knots = knots_of(rows.inputs)
+        self.classes = rows.network.head.classes
         with np.errstate(over="ignore"):
-            wanted = np.column_stack([rows.row_weights, rows.network.head.wanted(rows.targets)])
-            self._wanted = np.ascontiguousarray(wanted, np.float32)
-        self._widths: dict[int, int] = {}
+            wanted = rows.row_weights[:, None], rows.network.head.wanted(rows.targets)
+            self._wanted = np.concatenate(wanted, axis=1, dtype=np.float32)
+        self._coding_of = cache(lambda kind: tuple(coding_of(knots, kind)))
         self._coded: dict[int, np.ndarray] = {}
         self._sides: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
-        self._coding = threading.Lock()
+        self._lock = threading.Lock()
 
     def for_run(self, seed: int) -> Self:
         other = super().for_run(seed)
@@ -54,9 +56,7 @@ class DesignProblem(SupervisedProblem):
         return self._sides[fold, folds]
 
     def padding(self, design: Design) -> Padding:
-        if design.coding not in self._widths:
-            self._widths[design.coding] = len(coding_of(self.knots, design.coding).source)
-        return padding_of(design.network(self._widths[design.coding], self.classes))
+        return padding_of(design.network(len(self._coding_of(design.coding)[0]), self.classes))
 
     def untrained(self, design: Design, rng: np.random.Generator) -> np.ndarray:
         """Padded weights, and then Adam's two moments."""
@@ -73,19 +73,9 @@ class DesignProblem(SupervisedProblem):
         step = np.arange(steps.start, steps.stop) + 1.0
         unbiased = np.sqrt(1 - BETAS[1] ** step) / (1 - BETAS[0] ** step)
         rates = design.rate * np.minimum(step / _WARM_UP, 1 - (step - 1) / total) * unbiased
-        loss = train(
-            *(
-                adam,
-                padding.shape,
-                padding.decayed,
-                self._inputs(design),
-                self._wanted,
-                rows.copy(),
-                rates,
-                batch,
-            ),
-            *(design.decay / len(rows), design.tempered, design.relevance, design.dropout, seed),
-        )
+        data = self._source(design), self._wanted, rows.copy()
+        restraints = design.decay / len(rows), design.tempered, design.relevance, design.dropout
+        loss = train(adam, padding.shape, padding.decayed, *data, rates, batch, *restraints, seed)
         self._record(passes, math.inf if math.isnan(loss) else loss * len(self.rows))
 
     def residuals(self, design: Design, adam: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -94,17 +84,21 @@ class DesignProblem(SupervisedProblem):
         The training's last pass, which is counted whole, pays for them.
         """
         padding, wanted = self.padding(design), self._wanted[rows]
-        predictions = padding.predictions(adam[: padding.size], self._inputs(design), rows)
+        coding, parts = self._coding_of(design.coding), []
+        for some in np.array_split(rows, 1 + len(rows) // _SCORED_AT_ONCE):
+            inputs = coded(self.rows.inputs[some], coding)
+            parts.append(padding.predictions(adam[: padding.size], inputs, np.arange(len(some))))
         with np.errstate(all="ignore"):
-            return (predictions - wanted[:, 1:]) * np.sqrt(wanted[:, :1])
+            return (np.concatenate(parts) - wanted[:, 1:]) * np.sqrt(wanted[:, :1])
 
     def _passes(self, rows: int) -> int:
         return -(-rows // len(self.rows))
 
-    def _inputs(self, design: Design) -> np.ndarray:
-        with self._coding:
+    def _source(self, design: Design) -> tuple[np.ndarray, np.ndarray, PlainCoding]:
+        inputs, coding = self.rows.inputs, self._coding_of(design.coding)
+        with self._lock:
             if design.coding not in self._coded:
-                if sum(inputs.nbytes for inputs in self._coded.values()) > _CODED_BYTES:
-                    self._coded.clear()
-                self._coded[design.coding] = coded(self.rows.inputs, *coding_of(self.knots, design.coding))
-            return self._coded[design.coding]
+                kept = inputs.nbytes + sum(other.nbytes for other in self._coded.values())
+                fits = kept + coded(inputs[:1], coding).nbytes * len(inputs) <= KEPT_BYTES
+                self._coded[design.coding] = coded(inputs if fits else inputs[:0], coding)
+        return self._coded[design.coding], inputs, coding

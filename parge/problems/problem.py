@@ -22,7 +22,7 @@ class ProblemSize(NamedTuple):
     loss_seconds: float
     inputs: int = 0
     rows: int = 0
-    bytes: int = 0  # that the problem itself holds
+    bytes: int = 0  # that the problem itself holds, once on each host that works on its fold
     by_differences: bool = False  # whether a gradient takes a loss for each variable
 
 
@@ -38,6 +38,7 @@ class Problem(ABC):
     always_journaled: ClassVar[bool] = False
     bounds: np.ndarray | None = None  # 2 x n, if it has its own
     lane: Lane | None = None  # where it keeps and finds its values
+    phase = 0  # differs for each stage and island, so that it can drop what only earlier ones needed
 
     def __init__(self, size: ProblemSize) -> None:
         self.size, self.variables = size, size.variables
@@ -76,14 +77,9 @@ class Problem(ABC):
     def _losses(self, points: np.ndarray) -> np.ndarray: ...
 
     def _journaled(self, points: np.ndarray) -> np.ndarray:
-        lane, first, checks, values = (
-            self.lane,
-            self.counter.evaluations,
-            checksums(points),
-            np.empty(len(points)),
-        )
+        lane, first, checks = self.lane, self.counter.evaluations, checksums(points)
         assert lane
-        rows = np.arange(len(points))
+        rows, values = np.arange(len(points)), np.empty(len(points))
         if len(known := lane.recall(first, checks)):
             found = known[:, NUMBER].astype(np.intp) - first
             values[found], rows = known[:, VALUE], np.delete(rows, found)
@@ -145,9 +141,10 @@ class Problem(ABC):
         """On a table: the loss of a network of any shape, as `kernels.graph` describes it."""
         raise NotImplementedError
 
-    @abstractmethod
-    def search(self, kernel: Callable[..., Any], point: np.ndarray, *arguments: Any) -> Any:
-        """Run a compiled search whose every trial depends on the last. See `sequential`."""
+    def search(self, kernel: Any, point: np.ndarray, *arguments: Any) -> Any:
+        """Run a compiled search; see `sequential`. Trials go one by one, so none is made and not counted."""
+        most = self.counter.allowance
+        return kernel.py_func(lambda *trial: self.losses(variants(*trial)), most, 1, point, *arguments)[1:]
 
     @property
     def typical_loss(self) -> float:
@@ -174,3 +171,10 @@ class Problem(ABC):
         if values.shape != shape:
             raise ValueError(f"expected an array of shape {shape}, not {values.shape}")
         return values if values.flags.writeable else values.copy()
+
+
+def variants(point: np.ndarray, places: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Copies of a 1 x n point, each with one of the values in its place."""
+    points = point.repeat(len(places), axis=0)
+    points[np.arange(len(places)), places] = values
+    return points

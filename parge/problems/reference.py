@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from parge.data.dataset import Matrix
 from parge.network.models import Predictions, Predictor
 
 ESTIMATOR = "estimator"  # the kind of model in a reference's recipe
@@ -43,7 +44,7 @@ class ReferenceModel(Predictor):
     def units(self) -> int:
         return 0
 
-    def predictions(self, features: np.ndarray) -> Predictions:
+    def predictions(self, features: Matrix) -> Predictions:
         values, estimator, inputs = self.predict(features), self.estimator, self.preparation.inputs(features)
         if not self.schema.classes:
             return Predictions(values)
@@ -56,7 +57,7 @@ class ReferenceModel(Predictor):
         margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
         return Predictions(values, self._by_class(margins, absent=-np.inf))
 
-    def predict(self, features: np.ndarray) -> np.ndarray:
+    def predict(self, features: Matrix) -> np.ndarray:
         outputs, classes = (
             np.ravel(self.estimator.predict(self.preparation.inputs(features))),
             self.preparation.classes,

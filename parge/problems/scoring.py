@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from parge.data.dataset import Dataset
+from parge.data.dataset import Dataset, Selection
 from parge.network.models import Predictions, Predictor
 from parge.problems import metrics
 from parge.problems.scores import Scores
@@ -17,8 +17,9 @@ class FoldScorer:
 
     def __init__(self, data: Dataset, fold: int) -> None:
         self._task, self._rows = data.schema.task, data.test_rows(fold)
-        self._training = data.training(fold)
-        self._features, self._targets = data.features[self._rows], data.targets[self._rows]
+        training = data.train_rows(fold)
+        self._training = Selection(data.features, training), data.targets[training]
+        self._features, self._targets = Selection(data.features, self._rows), data.targets[self._rows]
         self._baseline = _constant(self._training[1], len(data.schema.classes), len(self._rows))
         self._baseline_error = metrics.error(self._task, self._targets, self._baseline.values)
 

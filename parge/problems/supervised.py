@@ -2,7 +2,8 @@
 
 import copy
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -11,23 +12,34 @@ from parge.network.architecture import Network
 from parge.network.kernels.boxes import E_MIN, box_extremes, combined, sampled
 from parge.network.kernels.compiled import compile_kernels
 from parge.network.kernels.gradient import chunk_count, gradients
+from parge.network.kernels.lanes import LANES
 from parge.network.kernels.losses import losses
 from parge.network.kernels.outputs import outputs_of
+from parge.network.kernels.variants import summed, variant_terms
 from parge.problems.box_fitness import BoxFitness
 from parge.problems.evaluator import Kernel, Request
-from parge.problems.problem import BOX_WORK, GRADIENT_WORK, Problem, ProblemSize
+from parge.problems.problem import BOX_WORK, GRADIENT_WORK, Problem, ProblemSize, variants
 from parge.problems.training_rows import InnerFold, TrainingRows
 
 _FIRST_BOX_WORK = 0.2  # it has no other to share its units with
 _MOST_OUTPUTS = 1 << 20  # that are held at once
 _LONGEST_SEARCH = 0.2  # seconds that a compiled search runs before parge looks for a stop
+_SHARED_SEARCH = 4e-4  # seconds for a batch of its trials, from which threads and ranks repay Python's cost
+_KEPT_TRIALS = 0.15  # about what part of them improve the point
+
+
+def _trials_at_once(network: Network) -> tuple[int, float]:
+    """The number that best weighs shared units against void trials, and how many losses' work they are."""
+    unit, head = network.inputs + 14, network.outputs * (network.hidden + 8)
+    count = max(1, round(math.sqrt(2 * network.hidden * unit / (unit + head) / _KEPT_TRIALS)))
+    return count, (network.hidden * unit + count * (unit + head)) / (network.hidden * unit + head)
 
 
 def _kernels_of(network: Network) -> tuple[dict[str, Kernel], Any]:
     """By operation, with the shape that they take."""
     if network.shallow:
         shallow = {"losses": losses, "boxes": box_extremes, "gradients": gradients, "outputs": outputs_of}
-        return shallow, network.sizes
+        return shallow | {"variants": variant_terms}, network.sizes
     from parge.network.kernels import layered  # compiled only for a study that needs it
 
     return layered.OPERATIONS, layered.shape_of(network)
@@ -111,17 +123,17 @@ class SupervisedProblem(Problem):
         at_once = max(1, _MOST_OUTPUTS // (len(rows) * head.outputs))
         for first in range(0, len(points), at_once):
             some = np.array(points[first : first + at_once], np.float32)
-            outputs = self._kernels["outputs"](some, rows.packed(np.float32), self._shape)
-            columns = outputs.reshape(head.outputs, -1).T
-            said = (head.predicted_classes(columns) if head.classes else columns).reshape(len(some), -1)[
-                :, : len(rows)
-            ]
-            errors.append(
-                (100 * (said != rows.targets) if head.classes else np.square(said - rows.targets)).mean(
-                    axis=1
-                )
-            )
+            parts = [self._predicted(some, part) for part in rows.packed_for_one_pass()]
+            said = np.concatenate(parts, axis=1)[:, : len(rows)]
+            misses = 100 * (said != rows.targets) if head.classes else np.square(said - rows.targets)
+            errors.append(misses.mean(axis=1))
         return np.concatenate(errors)
+
+    def _predicted(self, points: np.ndarray, packed: np.ndarray) -> np.ndarray:
+        """Points x packed rows."""
+        head = self.network.head
+        columns = self._kernels["outputs"](points, packed, self._shape).reshape(head.outputs, -1).T
+        return (head.predicted_classes(columns) if head.classes else columns).reshape(len(points), -1)
 
     def graph_loss(self, links: np.ndarray) -> float:
         self.counter.require(1)
@@ -129,14 +141,28 @@ class SupervisedProblem(Problem):
         self._record(1, loss)
         return loss
 
-    def search(self, kernel: Callable[..., Any], point: np.ndarray, *arguments: Any) -> Any:
-        source: Any = self.rows.packed(np.float32), self._shape, self.decay, self.scale
-        if not self.network.shallow:  # its losses take long enough to hide the cost of Python
-            kernel, source = kernel.py_func, self._losses  # type: ignore[attr-defined]
-        most = int(min(1 + int(_LONGEST_SEARCH / self.size.loss_seconds), self.counter.allowance))
-        evaluations, loss, *others = kernel(source, most, point, *arguments)
+    def search(self, kernel: Any, point: np.ndarray, *arguments: Any) -> Any:
+        network, evaluator, seconds = self.network, self.evaluator, self.size.loss_seconds
+        source: Any
+        if not network.shallow:  # its losses take long enough to hide the cost of Python
+            ahead = (
+                evaluator.threads * evaluator.width(seconds / _KEPT_TRIALS) if seconds > _SHARED_SEARCH else 1
+            )
+            kernel, source = kernel.py_func, lambda *trials: self._losses(variants(*trials))
+        else:
+            ahead, work = _trials_at_once(network)
+            blocks = np.arange(-(-len(self.rows) // LANES))
+            if work * seconds > _SHARED_SEARCH:
+                kernel, source = kernel.py_func, partial(self._trial_losses, blocks, work)
+            else:
+                source = blocks, self.rows.packed(np.float32), self._shape, self.decay, self.scale
+        most = int(min(1 + int(_LONGEST_SEARCH / seconds), self.counter.allowance))
+        evaluations, loss, *others = kernel(source, most, ahead, point, *arguments)
         self._record(evaluations, loss, point[0])
         return loss, *others
+
+    def _trial_losses(self, blocks: np.ndarray, work: float, point: np.ndarray, *trials: Any) -> np.ndarray:
+        return summed(self._evaluate("variants", blocks, work, point[0], *trials), self.scale)
 
     def box_fitness(self, boxes: np.ndarray, samples: int, *, again: bool = False) -> np.ndarray:
         boxes = self._checked(boxes, np.float32, (len(boxes), 2, self.variables))
@@ -156,19 +182,19 @@ class SupervisedProblem(Problem):
         return np.random.default_rng(self.seed).random((samples, self.variables), np.float32)
 
     def _box_extremes(self, boxes: np.ndarray, uniforms: np.ndarray, *options: Any) -> np.ndarray:
-        work = (BOX_WORK * len(boxes) + _FIRST_BOX_WORK if self.network.shallow else len(boxes)) * len(
-            uniforms
-        )
+        each = BOX_WORK * len(boxes) + _FIRST_BOX_WORK if self.network.shallow else len(boxes)
+        work = each * len(uniforms)
         return combined(self._evaluate("boxes", np.arange(len(uniforms)), work, boxes, uniforms, *options))
 
     def _evaluate(self, operation: str, items: np.ndarray, work: float, *arguments: Any) -> np.ndarray:
-        request = Request(
-            operation, items, (self._subset, self.decay, *arguments), work * self.size.loss_seconds
+        arguments = self.phase, self._subset, self.decay, *arguments
+        return self.evaluator.evaluate(
+            self, Request(operation, items, arguments, work * self.size.loss_seconds)
         )
-        return self.evaluator.evaluate(self, request)
 
     def kernel(self, request: Request) -> tuple[Kernel, tuple[Any, ...]]:
-        subset, *arguments = request.arguments
+        phase, subset, *arguments = request.arguments
+        self.rows.copies.begin(phase)
         rows = self.rows.subset(subset).packed(np.float64 if request.operation == "gradients" else np.float32)
         return self._kernels[request.operation], (rows, self._shape, *arguments)
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from parge.data.dataset import Dataset
+from parge.data.dataset import Dataset, Matrix, Selection
 from parge.data.preparation import Preparation, numbers_with_gaps
 from parge.network.architecture import Network
-from parge.network.codings import MOST_RAMPS, PIECES
+from parge.network.codings import KEPT_BYTES, MOST_RAMPS, PIECES
 from parge.network.models import MODELS, EnsembleModel, Predictor
 from parge.problems.case import Case, CaseFacts, Found, Setup
 from parge.problems.problem import ProblemSize
@@ -30,8 +30,9 @@ _PREPARING = ("scale", "clip", "clip_margin", "clip_outliers", "mark_missing")  
 class TableCase(Case):
     settings = (*_PREPARING, "class_weight", "hidden", "activation", "head", "decay")
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
+    def __init__(self, dataset: Dataset, shared_as: str = "") -> None:
+        """Ranks that have it under one name share its prepared rows, if they share a host."""
+        self.dataset, self.shared_as = dataset, shared_as
         self._prepared: tuple[object, Preparation] | None = None
         self._scoring: tuple[int, FoldScorer] | None = None
 
@@ -62,13 +63,13 @@ class TableCase(Case):
     @staticmethod
     def size(facts: CaseFacts, setup: Setup) -> ProblemSize:
         network, rows = _network(facts.inputs, facts.classes, setup), facts.training_rows
-        # The data as read, as prepared, and packed in both precisions.
-        held = facts.rows * (8 * facts.features + 20 * (facts.inputs + network.outputs))
+        held = 8 * rows * (facts.inputs + 1 + network.outputs)
         if setup.model == EnsembleModel.kind:
             coded = facts.inputs + min(MOST_RAMPS, PIECES * facts.features)
+            kept = min(KEPT_BYTES, held + 12 * rows * coded)
             member = Network(coded, setup.settings["hidden"] or _USUAL_LAYERS, facts.classes, "softmax")
             weights = member.size * round(_USUAL_MEMBERS * math.sqrt(setup.settings["designs"]))
-            return ProblemSize(weights, member.seconds(rows), facts.inputs, rows, held + rows * coded * 8)
+            return ProblemSize(weights, member.seconds(rows), facts.inputs, rows, max(held, kept))
         return ProblemSize(network.size, network.seconds(rows), facts.inputs, rows, held)
 
     def problem(self, fold: int, setup: Setup) -> "SupervisedProblem":
@@ -76,32 +77,33 @@ class TableCase(Case):
         from parge.problems.supervised import SupervisedProblem
         from parge.problems.training_rows import TrainingRows
 
-        features, targets = training = self.dataset.training(fold)
-        preparation = self._preparation(fold, setup, training)
+        data, settings, chosen = self.dataset, setup.settings, self.dataset.train_rows(fold)
+        preparation, targets = self._preparation(fold, setup), data.targets[chosen]
         network = _network(len(preparation.column), len(preparation.classes), setup)
-        data, chosen = self.dataset, self.dataset.train_rows(fold)
         weights, groups, order = (
             None if values is None else values[chosen] for values in (data.weights, data.groups, data.order)
         )
-        if setup.settings["class_weight"] == "balanced" and data.schema.classes:
+        if settings["class_weight"] == "balanced" and data.schema.classes:
             weights = _balanced(targets.astype(np.intp), weights)
-        inputs = preparation.inputs(features)
-        rows = TrainingRows(inputs, preparation.targets(targets), network, weights, groups, order)
+        inputs: Matrix = Selection(data.features, chosen, preparation.inputs)
+        if len(chosen) * network.inputs <= _MOST_CELLS_KEPT:
+            inputs = inputs[:]
+        choices = *(settings[name] for name in (*_PREPARING, "class_weight")), network.head.outputs
+        name = (self.shared_as, fold, *choices) if self.shared_as else ()
+        rows = TrainingRows(inputs, preparation.targets(targets), network, weights, groups, order, name)
         if setup.model == EnsembleModel.kind:
             from parge.problems.designs import DesignProblem
 
             return DesignProblem(rows)
         return SupervisedProblem(rows, setup.settings.get("decay") or 0.0)
 
-    def _preparation(
-        self, fold: int, setup: Setup, training: tuple[np.ndarray, np.ndarray] | None = None
-    ) -> Preparation:
-        options = {name: setup.settings[name] for name in _PREPARING}
+    def _preparation(self, fold: int, setup: Setup) -> Preparation:
+        data, options = self.dataset, {name: setup.settings[name] for name in _PREPARING}
         if self._prepared is None or self._prepared[0] != (fold, options):
-            preparation = Preparation.fitted(
-                self.dataset.schema, *training or self.dataset.training(fold), **options
+            made = Preparation.fitted(
+                data.schema, data.features, data.targets, data.train_rows(fold), **options
             )
-            self._prepared = (fold, options), preparation
+            self._prepared = (fold, options), made
         return self._prepared[1]
 
     def model(self, fold: int, setup: Setup, found: Found) -> Predictor:
@@ -120,12 +122,10 @@ class TableCase(Case):
         scores = self._scorer(fold).scores(model, setup.settings.get("keep_predictions", False))
         if "errors" in found:
             # A problem knows only the prepared target.
-            units = (
-                1.0
-                if model.schema.classes
-                else float(np.nan_to_num(model.preparation.target[1], posinf=0)) ** 2
+            spread = (
+                1.0 if model.schema.classes else float(np.nan_to_num(model.preparation.target[1], posinf=0))
             )
-            scores.arrays["error_curve"] = found["errors"] * (1, units)
+            scores.arrays["error_curve"] = found["errors"] * (1, spread**2)
         return scores
 
     def _scorer(self, fold: int) -> FoldScorer:

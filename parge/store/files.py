@@ -7,7 +7,7 @@ import json
 import os
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from parge.errors import InputError, StorageError
 
@@ -42,15 +42,19 @@ def writing(path: Path) -> Iterator[None]:
         ) from error
 
 
-def replace(
-    path: Path, content: bytes | memoryview, *, previous: Path | None = None, sync: bool = True
-) -> None:
+def replace(path: Path, content: bytes, *, sync: bool = True) -> None:
+    with replacing(path, sync=sync) as file:
+        file.write(content)
+
+
+@contextlib.contextmanager
+def replacing(path: Path, *, previous: Path | None = None, sync: bool = True) -> Iterator[BinaryIO]:
     """With `previous`, the file that is replaced moves there, once the new one is safely on disk."""
     temporary = path.with_name(path.name + TEMPORARY)
     with writing(path):
         try:
-            with temporary.open("wb") as file:
-                file.write(content)
+            with temporary.open("w+b") as file:
+                yield file
                 file.flush()
                 if sync:
                     os.fsync(file.fileno())
@@ -92,11 +96,17 @@ def _checksum(content: dict[str, Any]) -> str:
     return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
-def read_bytes(path: Path) -> bytes:
+@contextlib.contextmanager
+def reading(path: Path) -> Iterator[None]:
     try:
-        return path.read_bytes()
+        yield
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def read_bytes(path: Path) -> bytes:
+    with reading(path):
+        return path.read_bytes()
 
 
 def read_json(path: Path, *, sealed: bool = False) -> tuple[dict[str, Any], int]:

@@ -5,7 +5,7 @@ import csv
 import io
 import itertools
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import h5py
@@ -13,7 +13,7 @@ import numpy as np
 
 from parge.network.models import EnsembleModel
 from parge.problems.scores import COLUMNS
-from parge.store.files import replace, writing
+from parge.store.files import replacing, writing
 from parge.store.hdf5 import created, put_json
 from parge.store.parts import Parts
 from parge.study.results import ARRAYS
@@ -23,6 +23,7 @@ from parge.text import spreadsheet_text
 
 TABLE, ARCHIVE = "results.csv", "results.h5"
 _PACKING = {"shuffle": True, "compression": "gzip", "compression_opts": 1}  # half precision is mostly zeros
+_LINES_AT_ONCE = 10_000
 _SWEPT = "swept_"  # before a swept setting whose name another column has
 CSV_COLUMNS = (
     "dataset",
@@ -89,7 +90,8 @@ def keep_orphans(folder: Path, parts: Parts, warn: Callable[[str], None]) -> Non
 def gather(folder: Path, study: Study, parts: Parts) -> None:
     table = parts.table()
     order, columns = sorted_columns(study, table)
-    replace(folder / TABLE, _csv(columns))
+    with replacing(folder / TABLE) as stream:
+        stream.writelines(_csv(columns))
     with created(folder / ARCHIVE, "results") as file:
         put_json(file, "study", _without_ids(study.as_json()))
         put_json(file, "platforms", parts.platforms)
@@ -110,15 +112,18 @@ def _without_ids(saved: dict) -> dict:
     return saved
 
 
-def _csv(columns: dict[str, np.ndarray]) -> bytes:
-    cells = {
-        name: _cells(values, name not in CSV_COLUMNS) for name, values in columns.items() if name != "hidden"
-    }
-    header = [name.replace(f"{_SWEPT}hidden", "hidden") for name in cells]  # here that name is free
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(map(spreadsheet_text, header))
-    writer.writerows(zip(*cells.values(), strict=True))
+def _csv(columns: dict[str, np.ndarray]) -> Iterator[bytes]:
+    names = [name for name in columns if name != "hidden"]
+    yield _lines([[spreadsheet_text(name.replace(f"{_SWEPT}hidden", "hidden")) for name in names]])
+    for first in range(0, len(columns["seed"]), _LINES_AT_ONCE):
+        rows = slice(first, first + _LINES_AT_ONCE)
+        yield _lines(
+            zip(*(_cells(columns[name][rows], name not in CSV_COLUMNS) for name in names), strict=True)
+        )
+
+
+def _lines(rows: Iterable[Iterable[object]]) -> bytes:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(rows)
     return text.getvalue().encode()
 
 
@@ -146,16 +151,14 @@ def _copy_arrays(file: h5py.File, parts: Parts, order: np.ndarray) -> None:
         targets[name] = file.create_dataset(f"{name}/values", (offsets[-1, column],), dtype, **packing)
     first = 0
     for batch in parts.batches():
-        count, values = len(batch.table), batch.values
-        rows = slice(first, first + count)
-        breaks = [0, *(np.flatnonzero(np.diff(places[rows]) != 1) + 1), count]
+        own = places[first : first + len(batch.table)]
+        first += len(own)
+        breaks = np.array([0, *(np.flatnonzero(np.diff(own) != 1) + 1), len(own)])
         for column, name in enumerate(ARRAYS):
-            sources = np.concatenate([[0], lengths[rows, column].cumsum()])
-            for start, end in itertools.pairwise(breaks):
-                piece, at = (
-                    values[name][sources[start] : sources[end]],
-                    offsets[places[first + start], column],
-                )
-                if len(piece):
-                    targets[name][at : at + len(piece)] = piece.astype(ARRAYS[name][0], copy=False)
-        first += count
+            sources = np.concatenate([[0], batch.lengths[:, column].cumsum()])[breaks].tolist()
+            starts = offsets[own[breaks[:-1]], column].tolist()
+            for at, (start, end) in zip(starts, itertools.pairwise(sources), strict=True):
+                if start < end:
+                    targets[name][at : at + end - start] = batch.values[name][start:end].astype(
+                        ARRAYS[name][0], copy=False
+                    )

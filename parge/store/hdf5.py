@@ -1,54 +1,89 @@
-"""HDF5 files that are built in memory and carry a checksum.
+"""HDF5 files that carry a checksum.
 
 The HDF5 library crashes on a full disk, and reads damaged numbers without complaint. So Python writes the
 bytes, and a CRC-32 of them stands in the user block, which HDF5 readers skip.
 """
 
 import contextlib
-import io
 import json
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, Self
 
 import h5py
 import numpy as np
 
 import parge
 from parge.errors import InputError
-from parge.store.files import FORMAT_VERSION, Damaged, check_version, read_bytes, replace
+from parge.store.files import FORMAT_VERSION, Damaged, check_version, reading, replacing
 
 _USER_BLOCK = 512
+_PIECE = 1 << 20
 
 
-def _seal(content: memoryview) -> bytes:
-    return b"parge crc32 %08x\n" % zlib.crc32(content[_USER_BLOCK:])
+def _seal(stream: BinaryIO) -> bytes:
+    checksum = 0
+    stream.seek(_USER_BLOCK)
+    while piece := stream.read(_PIECE):
+        checksum = zlib.crc32(piece, checksum)
+    stream.seek(0)
+    return b"parge crc32 %08x\n" % checksum
+
+
+class _Unfailing:
+    """A file that hides its errors from the HDF5 library. The first is raised when the library is done."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self._error: OSError | None = None
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        operation = getattr(self._stream, name)
+
+        def attempt(*arguments: Any) -> Any:
+            try:
+                return 0 if self._error else operation(*arguments)
+            except OSError as error:
+                self._error = error
+                return 0
+
+        setattr(self, name, attempt)
+        return attempt
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._error:
+            raise self._error
 
 
 @contextlib.contextmanager
 def created(path: Path, kind: str, *, previous: Path | None = None) -> Iterator[h5py.File]:
-    buffer = io.BytesIO()
-    with h5py.File(buffer, "w", userblock_size=_USER_BLOCK) as file:
-        file.attrs.update(format=f"parge {kind}", format_version=FORMAT_VERSION, written_by=parge.__version__)
-        yield file
-    content = buffer.getbuffer()
-    seal = _seal(content)
-    content[: len(seal)] = seal
-    replace(path, content, previous=previous)
+    with replacing(path, previous=previous) as stream:
+        with _Unfailing(stream) as target, h5py.File(target, "w", userblock_size=_USER_BLOCK) as file:
+            file.attrs.update(
+                format=f"parge {kind}", format_version=FORMAT_VERSION, written_by=parge.__version__
+            )
+            yield file
+        stream.write(_seal(stream))
 
 
 @contextlib.contextmanager
 def opened(path: Path, kind: str) -> Iterator[h5py.File]:
-    content = read_bytes(path)
-    damaged = Damaged(f"{path} is damaged, or is not a parge {kind} file")
-    if not content.startswith(_seal(memoryview(content))):
-        version = 0
-        with contextlib.suppress(Exception), h5py.File(io.BytesIO(content), "r") as file:
-            version = version_of(file)  # a later format may be sealed in another way
-        check_version(path, version)
-        raise damaged
-    with h5py.File(io.BytesIO(content), "r") as file:
+    with contextlib.ExitStack() as closing:
+        with reading(path):
+            stream = closing.enter_context(path.open("rb"))
+            seal = _seal(stream)
+            whole = stream.read(len(seal)) == seal
+        if not whole:
+            version = 0
+            with contextlib.suppress(Exception), h5py.File(stream, "r") as file:
+                version = version_of(file)  # a later format may be sealed in another way
+            check_version(path, version)
+            raise Damaged(f"{path} is damaged, or is not a parge {kind} file")
+        file = closing.enter_context(h5py.File(stream, "r"))
         check_version(path, version_of(file))
         if file.attrs["format"] != f"parge {kind}":
             raise InputError(f"{path} is a {file.attrs['format']} file, not a {kind} file")

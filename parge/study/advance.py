@@ -94,7 +94,7 @@ class _Computing(Stepper):
     def _context(self, run: Run, plan: StagePlan, island: int, purpose: str) -> Context:
         problem, seed = self._problem, self._loaded.stream(run.key, island, plan.name, purpose)
         problem.adopt(run.given)
-        problem.counter, problem.lane = EvaluationCounter(budget=plan.budget), None
+        problem.counter, problem.lane, problem.phase = EvaluationCounter(budget=plan.budget), None, seed
         slow = plan.stage.indivisible and problem.size.loss_seconds > _WORTH_JOURNALING
         if problem.always_journaled or plan.stage.replays or slow:
             lane = lane_of(run.stage, FINISH if purpose == "finish" else island)
@@ -149,9 +149,8 @@ class _Computing(Stepper):
                 if self._ended.is_set():
                     break
                 at.generation = island.generation
-                if (
-                    at.generation >= stage.steps
-                ):  # its steps cost less than it said; a schedule stays at its end
+                if at.generation >= stage.steps:
+                    # Its steps cost less than it said. A schedule stays at its end.
                     stage = stage.lasting(at.generation + 1)
                 _take_step(island, partial(stage.step, island.state, at))
                 island.generation += not stage.midway(island.state)
@@ -162,10 +161,8 @@ class _Computing(Stepper):
         migrate(run, self._method)
 
     def finish_stage(self, run: Run, plan: StagePlan) -> None:
-        islands, at = (
-            [run.islands[index] for index in range(plan.islands)],
-            self._context(run, plan, 0, "finish"),
-        )
+        islands = [run.islands[index] for index in range(plan.islands)]
+        at = self._context(run, plan, 0, "finish")
         states, counters = [island.state for island in islands], [island.counter for island in islands]
         at.counters, last, before = counters, at.problem.counter, run.counter.evaluations
         last.budget = sum(plan.budget - counter.evaluations for counter in counters)

@@ -57,4 +57,4 @@ def test_any_host_that_is_short_is_named():
 
 def test_plan_estimates_memory():
     reply = command("plan", "iris", "--method", "rprop", "--folds", 2, "--ranks", 2)
-    assert "GiB for each rank and " in reply.out
+    assert "GiB for a rank alone, " in reply.out

@@ -66,7 +66,8 @@ def test_inner_folds_follow_the_same_groups_and_order(dataset, fold, seed):
         numbered, dataset.targets, Network(1, 1, 0, "scalar"), None, dataset.groups, dataset.order
     )
     assert_honest(
-        dataset, *(rows.subset(InnerFold(seed, 4, fold, side)).inputs[:, 0] for side in (False, True))
+        dataset,
+        *(rows.subset(InnerFold(seed, 4, fold, side)).inputs[:, 0].astype(int) for side in (False, True)),
     )
 
 

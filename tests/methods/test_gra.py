@@ -38,8 +38,10 @@ def root(moves, most_stalls=10):
     grass, box = np.array([0.3, 0, 0]), np.tile(np.array([[-gra.REACH], [gra.REACH]], np.float32), 3)
     weights = gra.to_weights(grass[None], box)
     progress = 0, 0, problem.losses(weights)[0]
-    data = problem.rows.packed(np.float32), problem.network.sizes, 0.0, 1.0
-    return grass, *gra.grow_root(data, 99, weights, grass, box, np.array(moves), *progress, 1e-3, most_stalls)
+    data = np.arange(1), problem.rows.packed(np.float32), problem.network.sizes, 0.0, 1.0
+    return grass, *gra.grow_root(
+        data, 99, 2, weights, grass, box, np.array(moves), *progress, 1e-3, most_stalls
+    )
 
 
 def test_equation_9_keeps_a_move_only_if_it_helps():

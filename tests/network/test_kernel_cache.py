@@ -36,3 +36,17 @@ def test_no_state_of_the_cache_fails_a_kernel(tmp_path):
     for path in ours:
         path.write_bytes(b"" if path.suffix == ".nbc" else ours[path])
     assert launch() == ["8.0", "0"]
+
+
+LOAD = """
+import sys
+import parge.methods.registry, parge.problems.designs, parge.network.kernels.layered
+from parge.network.kernels.compiled import compile_kernels
+
+compile_kernels()
+print("scipy.linalg" in sys.modules)
+"""
+
+
+def test_loading_the_kernels_leaves_out_what_only_compiling_needs():
+    assert [run(sys.executable, "-c", LOAD).out for _ in range(2)][1] == "False\n"

@@ -6,6 +6,7 @@ from scipy.special import expit, logsumexp
 from studies import HEADS, problem_of
 
 from parge.network.architecture import Network
+from parge.problems.problem import variants
 from parge.problems.supervised import SupervisedProblem
 from parge.problems.training_rows import TrainingRows
 
@@ -160,3 +161,12 @@ def test_a_weight_counts_as_that_many_rows(head, classes):
         return np.hstack([*problem.loss_and_gradient(point), problem.losses(point[None])]) * problem.per_row
 
     np.testing.assert_allclose(per_row(weighted), per_row(repeated), rtol=1e-5)
+
+
+@given(st.sampled_from(HEADS), st.integers(1, 100), st.sampled_from([0.0, 0.3]), st.integers(0, 99))
+def test_variants_have_the_very_losses_of_whole_networks(head, rows, decay, seed):
+    problem, rng = problem_of(*head, rows=rows).with_decay(decay), np.random.default_rng(seed)
+    point, values = np.float32(rng.normal(size=(2, 1, problem.variables)))
+    places, blocks = rng.permutation(problem.variables), np.arange(-(-rows // 32))
+    losses = problem._trial_losses(blocks, 1.0, point, places, values[0])
+    assert losses.tolist() == problem.losses(variants(point, places, values[0])).tolist()

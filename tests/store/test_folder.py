@@ -1,7 +1,9 @@
 import errno
 import json
 import os
+import resource
 import shutil
+import tracemalloc
 
 import h5py
 import numpy as np
@@ -14,7 +16,9 @@ from parge.errors import InputError, StorageError
 from parge.store import files, hdf5
 from parge.store.cases import read_case
 from parge.store.checkpoint import NEWEST, PREVIOUS, read_checkpoint, write_checkpoint
-from parge.store.definition import Definition, read_study, write_study
+from parge.store.definition import Definition, read_definition, read_study, write_study
+from parge.store.gather import gather
+from parge.store.parts import Parts
 from parge.store.reading import read_results, read_run
 from parge.study.advance import advance
 from parge.study.run import Run
@@ -261,3 +265,31 @@ def test_results_whose_parts_are_lost_are_kept_aside(folder):
     with pytest.warns(UserWarning, match="the old results are in"), pytest.raises(parge.Unfinished):
         parge.resume(folder, max_time=0)
     assert [path.read_bytes() for path in folder.glob("earlier-results-*/results.csv")] == [before]
+
+
+def test_a_disk_that_fills_at_any_point_of_gathering_leaves_the_old_results(folder):
+    before, limits = contents(folder), resource.getrlimit(resource.RLIMIT_FSIZE)
+    parts = Parts(folder, read_definition(folder))
+    for room in range(1000, (folder / "results.h5").stat().st_size, 2500):
+        with pytest.raises(StorageError, match=r"cannot write .*results"):
+            try:
+                resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+                gather(folder, parts.study, parts)
+            finally:
+                resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        assert contents(folder) == before
+
+
+def test_gathering_holds_one_part_at_a_time(folder):
+    parts = Parts(folder, read_definition(folder))
+    batch = next(parts.batches())
+    one = batch.only(np.arange(len(batch.table)) == 0)
+    weights = np.zeros(1 << 17)
+    one.values["weights"], one.lengths[0, 0] = weights, len(weights)
+    for _ in range(30):
+        parts.add(one)
+    tracemalloc.start()
+    gather(folder, parts.study, parts)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 6 * weights.nbytes < (folder / "results.h5").stat().st_size / 4

@@ -14,7 +14,7 @@ from parge.methods.settings.fields import MOST_MEMBERS, MOST_STEPS, setting
 from parge.methods.stage import SMALLEST_POPULATION, Context, PopulationStage, State, ranking
 from parge.network.kernels.compiled import kernel
 from parge.problems.problem import ProblemSize
-from parge.problems.sequential import LOSS_SOURCE, loss_of
+from parge.problems.sequential import LOSS_SOURCE, trial_losses
 
 REACH = 5.0
 ROOT_STEPS = (0.2, 0.5, 1.0, 2.0, 2.0, 5.0, 5.0, 10.0, 10.0, 20.0)  # C, eq. 10-11
@@ -132,10 +132,28 @@ def to_weights(grasses: np.ndarray, box: np.ndarray) -> np.ndarray:
     return weights
 
 
-@kernel(f"({LOSS_SOURCE}, i8, f4[:, ::1], f8[::1], f4[:, ::1], f8[::1], i8, i8, f8, f8, i8)")
+@kernel("(f8[::1], real[:, ::1], f8[::1], i8, i8)")
+def _next_trials(grass: np.ndarray, box: np.ndarray, moves: np.ndarray, j: int, most: int) -> tuple:
+    """Eq. 9 for the weights from `j` on that can move: their places, coordinates and values."""
+    places, coordinates, values = np.empty(most, np.int64), np.empty(most), np.empty(most, box.dtype)
+    count, mean = 0, 0.0
+    for coordinate in grass:  # Numba's `mean` would make every rank import SciPy
+        mean += coordinate
+    mean /= len(grass)
+    while j < len(grass) and count < most:
+        if box[0, j] < box[1, j]:
+            places[count], coordinates[count] = j, min(max(grass[j] + mean + moves[j], -REACH), REACH)
+            values[count] = _weight(coordinates[count], box[0, j], box[1, j])
+            count += 1
+        j += 1
+    return places[:count], coordinates[:count], values[:count]
+
+
+@kernel(f"({LOSS_SOURCE}, i8, i8, f4[:, ::1], f8[::1], f4[:, ::1], f8[::1], i8, i8, f8, f8, i8)")
 def grow_root(
     source: Any,
     most_evaluations: int,
+    ahead: int,
     weights: np.ndarray,
     grass: np.ndarray,
     box: np.ndarray,
@@ -147,18 +165,18 @@ def grow_root(
     most_stalls: int,
 ) -> tuple[int, float, int, int]:
     """Visit the weights from `j` on. Gives the evaluations, the error, the next weight and the stalls."""
-    evaluations, mean = 0, grass.mean()
-    while j < len(grass) and stalls < most_stalls and evaluations < most_evaluations:
-        if box[0, j] < box[1, j]:
-            coordinate, kept = min(max(grass[j] + mean + moves[j], -REACH), REACH), weights[0, j]  # eq. 9
-            weights[0, j] = _weight(coordinate, box[0, j], box[1, j])
-            trial = loss_of(source, weights)
-            evaluations += 1
+    evaluations = 0
+    while stalls < most_stalls and evaluations < most_evaluations:
+        most = int(min(ahead, most_evaluations - evaluations))
+        places, coordinates, values = _next_trials(grass, box, moves, j, most)
+        if not len(places):
+            return evaluations, error, len(grass), stalls
+        for k, trial in enumerate(trial_losses(source, weights, places, values)):
+            evaluations, j = evaluations + 1, places[k] + 1
             if trial < error:
-                grass[j], error, stalls = coordinate, trial, 0
-                mean = grass.mean()
-            else:
-                weights[0, j] = kept
-                stalls += trial - error <= tolerance * abs(error)
-        j += 1
+                grass[places[k]], weights[0, places[k]], error, stalls = coordinates[k], values[k], trial, 0
+                break
+            stalls += trial - error <= tolerance * abs(error)
+            if stalls >= most_stalls:
+                break
     return evaluations, error, j, stalls

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from parge.network.kernels.coding import CODING, PlainCoding, code_row
 from parge.network.kernels.compiled import inlined, kernel
 from parge.network.kernels.dense import SHAPE, Shape, Vectors, activated, add_product, dot, head_loss
 from parge.network.kernels.forward import head_deltas, scratch
@@ -190,12 +191,15 @@ def _adam(
         store(state, 2 * size + at, square)
 
 
-@kernel(f"(f4[::1], {SHAPE}, f4[::1], f4[:, ::1], f4[:, ::1], i8[::1], f8[::1], i8, f8, b1, i8, f8, i8)")
+_INPUTS = f"Tuple((f4[:, ::1], f8[:, ::1], {CODING}))"
+
+
+@kernel(f"(f4[::1], {SHAPE}, f4[::1], {_INPUTS}, f4[:, ::1], i8[::1], f8[::1], i8, f8, b1, i8, f8, i8)")
 def train(
     saved: np.ndarray,
     shape: Shape,
     decayed: np.ndarray,
-    inputs: np.ndarray,
+    source: tuple[np.ndarray, np.ndarray, PlainCoding],
     wanted: np.ndarray,
     rows: np.ndarray,
     rates: np.ndarray,
@@ -210,9 +214,11 @@ def train(
 
     `saved` is the weights and Adam's two moments, and is updated. A line of `wanted` is a row's weight and
     then its targets. `decay` is that of the mean loss; if `tempered`, it falls with the loss, as the noise
-    that it guards against does. `rows` is left shuffled.
+    that it guards against does. `rows` is left shuffled. `source` is the coded inputs, the uncoded ones and
+    their coding. If the first are empty, each row is coded as it is drawn.
     """
-    table, activation, head = shape
+    (table, activation, head), (inputs, uncoded, coding) = shape, source
+    coding_spare = np.empty((2, len(coding[0])))
     size, outputs, last = len(saved) // 3, table[-1, UNITS], len(table) - 2
     state, gradient = scratch(3 * size // LANES, inputs), scratch(size // LANES, inputs)
     values, slopes = scratch(table[-1, VALUES] // LANES, inputs), scratch(table[-1, VALUES] // LANES, inputs)
@@ -246,7 +252,11 @@ def train(
                 row = rows[other]
                 rows[other], rows[np.uintp(place)] = rows[np.uintp(place)], row
                 place = place + 1 if place + 1 < len(rows) else 0
-                take_row(values, lane, inputs, row)
+                if len(inputs):
+                    take_row(values, lane, inputs, row)
+                else:
+                    own = values[table[0, VALUES] + lane * (table[0, PADDED] + MARGIN) :]
+                    code_row(uncoded[np.uintp(row)], coding, coding_spare, own)
                 for k in range(outputs + 1):
                     targets[np.uintp(k * LANES + lane)] = wanted[np.uintp(row), k]
             store(targets, 0, load(targets, 0) * filled(targets, 1 / batch))

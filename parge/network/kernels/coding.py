@@ -2,31 +2,33 @@
 
 import numpy as np
 
-from parge.network.kernels.compiled import kernel
+from parge.network.kernels.compiled import inlined, kernel
 from parge.network.kernels.lanes import LANES
 
+CODING = "Tuple((i8[::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1]))"
 
-@kernel("(f8[:, ::1], i8[::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1])")
-def coded(
-    inputs: np.ndarray,
-    source: np.ndarray,
-    offset: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
-    slope: np.ndarray,
-) -> np.ndarray:
-    """The arguments after `inputs` are a `Coding`. The columns are padded to whole vectors."""
-    count = len(source)
-    result = np.zeros((len(inputs), -(-count // LANES) * LANES), np.float32)
-    values, sums = np.empty(count), np.empty(count)
+PlainCoding = tuple[np.ndarray, ...]  # the fields of a `Coding`
+
+
+@inlined
+def code_row(inputs: np.ndarray, coding: PlainCoding, spare: np.ndarray, out: np.ndarray) -> None:
+    """`spare` has room for two coded rows."""
+    source, offset, low, high, slope = coding
+    values, sums = spare[0], spare[1]
+    for j in range(len(source)):
+        values[j], sums[j] = inputs[np.uintp(source[j])], offset[j]
+    for piece in range(len(low)):
+        for j in range(len(source)):
+            sums[j] += slope[piece, j] * (min(max(values[j], low[piece, j]), high[piece, j]) - low[piece, j])
+    for j in range(len(source)):
+        out[j] = sums[j]
+
+
+@kernel(f"(f8[:, ::1], {CODING})")
+def coded(inputs: np.ndarray, coding: PlainCoding) -> np.ndarray:
+    """The columns are padded to whole vectors."""
+    count = len(coding[0])
+    result, spare = np.zeros((len(inputs), -(-count // LANES) * LANES), np.float32), np.empty((2, count))
     for row in range(len(inputs)):
-        for j in range(count):
-            values[j], sums[j] = inputs[row, np.uintp(source[j])], offset[j]
-        for piece in range(len(low)):
-            for j in range(count):
-                sums[j] += slope[piece, j] * (
-                    min(max(values[j], low[piece, j]), high[piece, j]) - low[piece, j]
-                )
-        for j in range(count):
-            result[row, j] = sums[j]
+        code_row(inputs[row], coding, spare, result[row])
     return result

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 Compiled = Callable[..., Any]
 
@@ -28,6 +30,13 @@ inlined: Callable[[Compiled], Compiled] = numba.njit(
 )
 
 
+class _Cache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba's own would first import all that compiling needs, which doubles a rank's start-up."""
+        rtsys.initialize(context)
+        return self._load_overload(signature, context)
+
+
 def kernel(signature: str) -> Callable[[Compiled], Compiled]:
     """In a signature, `real` stands for both precisions."""
     signatures = list(dict.fromkeys(signature.replace("real", precision) for precision in ("f4", "f8")))
@@ -36,11 +45,11 @@ def kernel(signature: str) -> Callable[[Compiled], Compiled]:
         function.__qualname__ += _cache_tag(function.__code__.co_filename)  # the name of its cache file
         dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
         try:
-            dispatcher.enable_caching()
+            dispatcher._cache = _Cache(function)
         except RuntimeError:  # neither the install nor the home folder can be written
             with contextlib.suppress(OSError, RuntimeError):  # nor any other: it is compiled at each launch
                 numba.config.CACHE_DIR = _private_cache()
-                dispatcher.enable_caching()
+                dispatcher._cache = _Cache(function)
         _waiting.append((dispatcher, signatures))
         return dispatcher
 

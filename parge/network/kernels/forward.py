@@ -5,9 +5,13 @@
 A loss is its weight decay plus its blocks' sums, added in order in float64, whichever kernel computes it.
 """
 
+from collections.abc import Iterator
+
 import numba
 import numpy as np
 
+from parge.data.dataset import Matrix
+from parge.data.host_memory import CACHE_LINE, joined_once
 from parge.network.architecture import Sizes
 from parge.network.heads import ONE_HOT, SCALAR, SOFTMAX
 from parge.network.kernels.compiled import Compiled, inlined
@@ -26,33 +30,36 @@ from parge.network.kernels.lanes import (
 )
 
 SIZES = "UniTuple(i8, 4)"
-_CACHE_LINE = 64
+_PIECE_CELLS = 1 << 16  # that stay in cache while they are prepared
 
 
 def pack(
-    inputs: np.ndarray, targets: np.ndarray, dtype: type, row_weights: np.ndarray | float = 1
+    inputs: Matrix, targets: Matrix, dtype: type, row_weights: np.ndarray | float = 1, name: tuple = ()
 ) -> np.ndarray:
-    """Lay rows out in blocks. The last is filled with masked copies of the last row."""
-    (count, features), full = inputs.shape, len(inputs) // LANES
-    shape = (-(-count // LANES), features + 1 + targets.shape[1], LANES)
-    size = shape[0] * shape[1] * LANES
-    spare: np.ndarray = np.empty(size + _CACHE_LINE, dtype)
-    start = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
-    rows = spare[start : start + size].reshape(shape)
-    mask = np.zeros(shape[0] * LANES)
-    mask[:count] = row_weights
-    rows[:, features] = mask.reshape(-1, LANES)
-    last = np.minimum(np.arange(full * LANES, (full + 1) * LANES), count - 1)
-    for part, values in (rows[:, :features], inputs), (rows[:, features + 1 :], targets):
-        part[:full] = values[: full * LANES].reshape(full, LANES, values.shape[1]).transpose(0, 2, 1)
-        part[full:] = values[last].T
-    return rows
+    """Lay rows out in blocks. The last is filled with masked copies of the last row.
+
+    Under a `name`, the ranks of a host share the result.
+    """
+    count, features = len(inputs), inputs[:0].shape[1]
+    shape = -(-count // LANES), features + 1 + targets[:0].shape[1], LANES
+    step = LANES * max(1, _PIECE_CELLS // (shape[1] * LANES))
+
+    def pieces() -> Iterator[np.ndarray]:
+        for first in range(0, count, step):
+            rows, present = slice(first, first + step), min(step, count - first)
+            lines: np.ndarray = np.zeros((-(-present // LANES) * LANES, shape[1]), dtype)
+            lines[:present, :features], lines[:present, features + 1 :] = inputs[rows], targets[rows]
+            lines[present:] = lines[present - 1]
+            lines[:present, features] = np.broadcast_to(row_weights, count)[rows]
+            yield lines.reshape(-1, LANES, shape[1]).transpose(0, 2, 1)
+
+    return joined_once(name, shape, dtype, pieces)
 
 
 def _scratch(vectors: int, rows: np.ndarray) -> np.ndarray:
     """Room for some vectors. One that straddled cache lines would take twice as long to load."""
-    spare = np.empty(vectors * LANES + _CACHE_LINE, rows.dtype)
-    return spare[(_CACHE_LINE - np.int64(spare.ctypes.data) % _CACHE_LINE) // rows.itemsize :]
+    spare = np.empty(vectors * LANES + CACHE_LINE, rows.dtype)
+    return spare[(CACHE_LINE - np.int64(spare.ctypes.data) % CACHE_LINE) // rows.itemsize :]
 
 
 scratch: Compiled = numba.njit(_scratch)

@@ -183,9 +183,6 @@ class ObjectiveProblem(Problem):
         losses = losses.reshape(len(boxes), samples)
         return np.column_stack([losses.min(axis=1), losses.max(axis=1)])
 
-    def search(self, kernel: Any, point: np.ndarray, *arguments: Any) -> Any:
-        return kernel.py_func(self.losses, self.counter.allowance, point, *arguments)[1:]
-
     def remembered(
         self, found: Mapping[str, np.ndarray], counters: Sequence[EvaluationCounter]
     ) -> dict[str, np.ndarray]:
