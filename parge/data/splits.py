@@ -1,7 +1,5 @@
 """Cross-validation folds: shuffled, by group, or forward in time."""
 
-import warnings
-
 import numpy as np
 
 from parge.data.dataset import ALL_ROWS, Dataset, Role
@@ -62,16 +60,15 @@ def constrained_folds(
 
 
 def _shuffled_folds(targets: np.ndarray, classes: bool, count: int) -> np.ndarray:
-    from sklearn.model_selection import KFold, StratifiedKFold
-
-    # scikit-learn stratifies only if some class can reach every fold.
-    labels = targets.astype(np.intp) if classes else targets
-    stratify = classes and np.bincount(labels).max() >= count
-    splitter = (StratifiedKFold if stratify else KFold)(count, shuffle=True, random_state=0)
-    folds = np.empty(len(targets), dtype=np.int32)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about rare classes
-        for fold, (_, test) in enumerate(splitter.split(labels, labels), 1):
-            folds[test] = fold
+    """The folds of scikit-learn's StratifiedKFold or KFold with seed 0, without its second of importing."""
+    rng, dealt = np.random.RandomState(0), np.arange(len(targets), dtype=np.int32) % count + 1
+    folds = np.empty_like(dealt)
+    if not classes or (sizes := np.bincount(labels := targets.astype(np.int16))).max() < count:
+        folds[rng.permutation(len(dealt))] = np.sort(dealt)
+        return folds
+    members = np.split(np.argsort(labels, kind="stable"), np.cumsum(sizes)[:-1])
+    for rows in sorted(filter(len, members), key=lambda rows: rows[0]):
+        folds[rows], dealt = rng.permutation(np.sort(dealt[: len(rows)])), dealt[len(rows) :]
     return folds
 
 

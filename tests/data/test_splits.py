@@ -5,6 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import KFold, StratifiedKFold
 
 from parge.data.dataset import Dataset, Feature, Schema
 from parge.data.load import load
@@ -35,6 +36,15 @@ def constrained(draw):
     return table(
         rng.integers(2, size=rows) * 1.0, draw(st.sampled_from(["classification", "regression"])), **arrays
     )
+
+
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@given(st.lists(st.integers(0, 6), min_size=5, max_size=60), st.integers(2, 5), st.booleans())
+def test_shuffled_folds_are_those_of_scikit_learn(labels, count, classes):
+    folds = assign_folds(table(np.array(labels, float), "classification" if classes else "regression"), count)
+    kind = StratifiedKFold if classes and np.bincount(labels).max() >= count else KFold
+    for fold, (_, test) in enumerate(kind(count, shuffle=True, random_state=0).split(labels, labels), 1):
+        assert_array_equal(np.flatnonzero(folds == fold), test)
 
 
 def assert_honest(dataset, train, test):
