@@ -82,7 +82,7 @@ def test_what_is_refused(name, message, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "remark"),
-    [("copy-of-target.csv", "warning: 'alive' repeats the target"), ("sentinel.csv", "99999.0 on line 62")],
+    [("copy-of-target.csv", "warning: 'alive' repeats the target"), ("sentinel.csv", "99999 on line 62")],
 )
 def test_what_is_pointed_out(name, remark):
     assert remark in command("inspect", INPUTS / name).out

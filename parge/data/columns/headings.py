@@ -2,6 +2,7 @@
 
 import re
 from enum import Enum, auto
+from functools import lru_cache
 
 
 def _vocabulary(words: str) -> frozenset[str]:
@@ -47,13 +48,14 @@ class Meaning(Enum):
     UNKNOWN = auto()
 
 
-def words_of(heading: str) -> set[str]:
+@lru_cache(maxsize=1 << 15)  # each heading is asked about many times
+def _words_of(heading: str) -> frozenset[str]:
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})", " ", heading).lower()
-    return set(re.findall(r"n°|[^\W\d_]+|#", _FUSED.sub(r"\1 \2", parted)))
+    return frozenset(re.findall(r"n°|[^\W\d_]+|#", _FUSED.sub(r"\1 \2", parted)))
 
 
 def meaning_of(heading: str) -> Meaning:
-    words = words_of(heading)
+    words = _words_of(heading)
     rest = words - _IDENTIFIER - _NUMBER
     if words & _IDENTIFIER:
         return Meaning.SUBJECT if not rest or rest & _SUBJECT else Meaning.IDENTIFIER
@@ -69,18 +71,18 @@ def meaning_of(heading: str) -> Meaning:
 
 def names_an_index(heading: str) -> bool:
     """As pandas and R write one."""
-    return words_of(heading) <= {"unnamed", "index"} and not heading.isdecimal()
+    return _words_of(heading) <= {"unnamed", "index"} and not heading.isdecimal()
 
 
 def names_a_unit(heading: str) -> bool:
-    return bool(words_of(heading) & _UNIT)
+    return bool(_words_of(heading) & _UNIT)
 
 
 def names_a_date(heading: str) -> bool:
-    return bool(words_of(heading) & _DATE)
+    return bool(_words_of(heading) & _DATE)
 
 
 def names_a_time(heading: str) -> bool:
     """True for "Time (s)" and "year", but not for "reaction time" or "model year"."""
-    words = words_of(heading) - _FILLER
+    words = _words_of(heading) - _FILLER
     return bool(words) and words <= _TIME

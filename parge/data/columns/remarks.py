@@ -1,27 +1,29 @@
 """What a user should know about columns that are used, though they may not be what was meant."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
+from parge.data.columns.encoding import Cells
 from parge.data.columns.kinds import TypedColumn
 from parge.data.columns.order import is_date
 from parge.data.outliers import tame_range
 from parge.data.readers.table import RawTable
 from parge.data.readers.text_column import TextColumn, lookalikes
 
-_FIRST_ROWS = 200  # most columns show in these that they are no copy
+_SAMPLE_ROWS = 100  # most columns show in these that they are no copy
 _FEWEST_ROWS = 10
 _CELLS_NAMED = 3
 
 
 def about(table: RawTable, features: Sequence[TypedColumn], target: TypedColumn) -> list[str]:
+    few = slice(None, None, max(1, len(table.lines) // _SAMPLE_ROWS))
+    suspects = _copies(features, target.cells, few) if len(table.lines) >= _FEWEST_ROWS else []
     notes = [
         f"warning: {column.name!r} repeats the target, so the errors may mean nothing (--drop)"
-        for column in features
-        if len(table.lines) >= _FEWEST_ROWS
-        and _copies(column, target, slice(_FIRST_ROWS))
-        and _copies(column, target, slice(None))
+        for column in suspects
+        if _copies([column], target.cells, slice(None))
     ]
     if dated := [repr(column.name) for column in features if column.layout]:
         notes.append(f"dates and times are read as numbers ({', '.join(dated)})")
@@ -41,25 +43,37 @@ def unordered(features: Sequence[TypedColumn]) -> list[str]:
     return [f"the rows do not follow {name!r}, so neither do the folds (--order-by)" for name in dated[:1]]
 
 
-def _copies(column: TypedColumn, target: TypedColumn, rows: slice) -> bool:
-    values = column.cells.codes[rows] if isinstance(column.cells, TextColumn) else column.cells[rows]
-    if isinstance(target.cells, TextColumn):
-        classes = target.cells.codes[rows]
-        distinct, codes = np.unique(values, return_inverse=True)
-        return len(distinct) == len(np.unique(classes)) == len(np.unique(classes * len(distinct) + codes))
-    with np.errstate(all="ignore"):
-        return bool(abs(np.corrcoef(values, target.cells[rows])[0, 1]) > 1 - 1e-9)
+def _copies(columns: Sequence[TypedColumn], target: Cells, rows: slice) -> list[TypedColumn]:
+    """Those that in `rows` match the classes one to one, or a numeric target up to scale."""
+    wanted, *others = (
+        cells.codes[rows] if isinstance(cells, TextColumn) else cells[rows]
+        for cells in [target, *(column.cells for column in columns)]
+    )
+    values = np.array(others, np.float64)
+    if isinstance(target, TextColumn):
+        values[np.isnan(values)] = np.inf  # a gap may stand for a class
+        _, firsts, classes = np.unique(wanted, return_index=True, return_inverse=True)
+        levels = np.sort(values[:, firsts])
+        same = (values == values[:, firsts[classes]]).all(axis=1) & (levels[:, 1:] > levels[:, :-1]).all(
+            axis=1
+        )
+    else:
+        with np.errstate(all="ignore"):
+            values -= values.mean(axis=1, keepdims=True)
+            wanted = wanted - wanted.mean()
+            same = (
+                np.abs(values @ wanted) / np.linalg.norm(values, axis=1) / np.linalg.norm(wanted) > 1 - 1e-9
+            )
+    return list(compress(columns, same))
 
 
 def _wild_cells(table: RawTable, column: TypedColumn, values: np.ndarray) -> list[str]:
     low, high = tame_range(values)
-    if np.isinf([low, high]).all():
+    if (low, high) == (-np.inf, np.inf):
         return []
     rows = np.flatnonzero((values < low) | (values > high))
-    shown = rows[:_CELLS_NAMED]
-    written = zip(table.written(column.place, shown), table.lines[shown], strict=True)
-    cells = ", ".join(f"{text.strip()} on line {line}" for text, line in written)
-    more = f" and {len(rows) - len(shown):,} more" if len(rows) > len(shown) else ""
+    cells = ", ".join(f"{values[row]:.15g} on line {table.lines[row]}" for row in rows[:_CELLS_NAMED])
+    more = f" and {len(rows) - _CELLS_NAMED:,} more" if len(rows) > _CELLS_NAMED else ""
     return [f"{column.name!r} has cells far from all others: {cells}{more}"]
 
 
