@@ -328,10 +328,10 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, start, length, dama
 
 def test_reading_a_file_does_not_import_the_slow_libraries(write):
     script = (
-        "import sys; from parge.data.load import *; load(source_for(sys.argv[1]), None);"
-        "assert not {'sklearn', 'pooch', 'openpyxl'} & set(sys.modules)"
+        "import sys; from parge.data.load import *; load(source_for(sys.argv[1]), 2);"
+        "assert not {'sklearn', 'scipy', 'pooch', 'openpyxl', 'clevercsv', 'ftfy'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script, write(CLEAN)], check=True)
+    subprocess.run([sys.executable, "-c", script, write(CLEAN.replace("ü", "u"))], check=True)
 
 
 def listed(path):

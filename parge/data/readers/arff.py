@@ -8,7 +8,8 @@ import pandas as pd
 
 from parge.data import limits
 from parge.data.readers import cells
-from parge.data.readers.parser import RowParser, Text
+from parge.data.readers.parser import RowParser
+from parge.data.readers.records import Text
 from parge.data.readers.table import Declared, RawTable
 from parge.data.readers.text_column import TextColumn, matches
 from parge.errors import InputError

@@ -3,7 +3,8 @@
 import re
 from dataclasses import replace
 
-from parge.data.readers.parser import SPACES, RowParser, Text
+from parge.data.readers.parser import RowParser
+from parge.data.readers.records import SPACES, Text
 from parge.data.readers.table import Declared, RawTable
 from parge.errors import InputError
 
@@ -23,8 +24,6 @@ def read_authors(origin: str, text: Text) -> RawTable | None:
         )
     declared = Declared(has_target=width > features, only_features=True)
     table = RowParser(origin, text, first_line, SPACES, ("",) * width, declared=declared).table()
-    # The authors' own counts are often off by one.
-    notes = (
-        (f"the file declares {declared_rows:,} rows",) if abs(len(table.lines) - declared_rows) > 1 else ()
-    )
-    return replace(table, notes=notes)
+    if abs(len(table.lines) - declared_rows) <= 1:  # the authors' own counts are often off by one
+        return table
+    return replace(table, notes=(f"the file declares {declared_rows:,} rows",))

@@ -8,7 +8,8 @@ from itertools import islice
 from parge.data.dataset import Schema
 from parge.data.readers import cells
 from parge.data.readers.header import find_header
-from parge.data.readers.parser import SPACES, Record, RowParser, Text, is_empty, lines_of, ragged, records
+from parge.data.readers.parser import RowParser
+from parge.data.readers.records import SPACES, Record, Text, is_empty, lines_of, ragged, records
 from parge.data.readers.table import Hints, RawTable
 from parge.errors import InputError
 
@@ -35,14 +36,11 @@ def read_delimited(origin: str, text: Text, hints: Hints) -> RawTable:
     # The sample has no empty cells of a single column, but those are rows too.
     first_line = sample[start].line + 1 if len(headings) == 1 else body[0].line
     headings = headings or ("",) * width
-    table = RowParser(
-        origin, text, first_line, separator, headings, _has_decimal_commas(body, separator)
-    ).table()
-    notes = (
-        [f"cells are separated by {_SEPARATORS[separator]}"]
-        if separator not in (",", hints.separator)
-        else []
-    )
+    decimal_comma = separator != "," and _has_decimal_commas(body, separator)
+    table = RowParser(origin, text, first_line, separator, headings, decimal_comma).table()
+    notes = []
+    if separator not in (",", hints.separator):
+        notes.append(f"cells are separated by {_SEPARATORS[separator]}")
     if start:
         notes.append(f"the text above line {sample[start].line} is skipped")
     if hints.header is None and any(cells.number(name) is not None for name in headings):
@@ -88,12 +86,13 @@ def _guess_separator(text: Text, expected: Schema | None) -> str:
     if not sample or names == [cells.loose(cells.tidy(sample[0]).strip('"'))]:
         return "\t"  # a single column, whose spaces and commas separate nothing
     squeezed = re.sub(" +", " ", "\n".join(sample))
-    tabbed = 2 * sum("\t" in line for line in sample) > len(
-        sample
-    )  # then spaces are inside cells, or pad them
-    candidates = [mark for mark in _SEPARATORS if mark in squeezed and not (tabbed and mark == SPACES)] or [
-        ","
-    ]
+    candidates = [mark for mark in _SEPARATORS if mark in squeezed] or [","]
+    if SPACES in candidates and 2 * sum("\t" in line for line in sample) > len(sample):
+        candidates.remove(SPACES)  # beside tabs, spaces are inside cells, or pad them
+    bare = re.sub('"[^"]*"', "", squeezed).split("\n")
+    even = [mark for mark in candidates if len({line.count(mark) for line in bare}) == 1]
+    if len(even) == 1 and even != [SPACES] and bare[0].count(even[0]) > 1:
+        candidates = even  # this spares most files the import below
     if len(candidates) > 1:
         from clevercsv import Detector
 
@@ -107,16 +106,15 @@ def _guess_separator(text: Text, expected: Schema | None) -> str:
 def _even_numbers(text: Text, separator: str) -> int:
     """How many of the first cells are numbers, if all their rows have one width."""
     rows = [record.cells for record in _sample(text, separator)]
-    return (len(set(map(len, rows))) == 1) * sum(
-        cells.number(cell) is not None for row in rows for cell in row
-    )
+    if len(set(map(len, rows))) > 1:
+        return 0
+    return sum(cells.number(cell) is not None for row in rows for cell in row)
 
 
 def _has_decimal_commas(body: list[Record], separator: str) -> bool:
-    numbers = [cell for record in body for cell in record.cells if cells.number(cell) is not None]
-    commas = [cell for cell in numbers if "," in cell]
-    points = [cell for cell in numbers if "." in cell]
-    if separator == "," or not commas or not all(map(cells.may_group_thousands, points)):
+    written = [cell for record in body for cell in record.cells]
+    commas, points = ([cell for cell in written if mark in cell and not cells.is_word(cell)] for mark in ",.")
+    if not commas or not all(map(cells.may_group_thousands, points)):
         return False
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
     return separator == ";" or not all(map(cells.may_group_thousands, commas))

@@ -17,7 +17,7 @@ from parge.data.readers.arff import is_arff, read_arff
 from parge.data.readers.authors import read_authors
 from parge.data.readers.delimited import read_delimited
 from parge.data.readers.libsvm import is_libsvm, read_libsvm
-from parge.data.readers.parser import Text
+from parge.data.readers.records import Text
 from parge.data.readers.table import Hints, RawTable
 from parge.data.readers.typed import read_parquet
 from parge.data.readers.workbook import read_workbook

@@ -4,7 +4,7 @@ import numpy as np
 
 from parge.data.dataset import Schema
 from parge.data.readers import cells
-from parge.data.readers.parser import Record
+from parge.data.readers.records import Record
 from parge.data.readers.table import Hints
 
 _MOST_TITLE_ROWS = 50
@@ -88,9 +88,8 @@ def _holds_names(row: list[str], below: list[list[str]], expected: Schema | None
             over_labels += 1
 
     if not numbers:
-        return bool(
-            over_numbers or over_labels > recurring or (not recurring and any(map(cells.is_word, row)))
-        )
+        all_new = not recurring and any(map(cells.is_word, row))
+        return over_numbers > 0 or over_labels > recurring or all_new
     if recurring or not np.isfinite(numbers).all():
         return False
     # Numbers that name columns, such as years or wavelengths, are in order.

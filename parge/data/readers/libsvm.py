@@ -9,7 +9,7 @@ import pandas as pd
 
 from parge.data import limits
 from parge.data.dataset import Schema
-from parge.data.readers.parser import Text
+from parge.data.readers.records import Text
 from parge.data.readers.table import RawTable
 from parge.data.readers.typed import table_of
 from parge.errors import InputError

@@ -1,61 +1,26 @@
 """Parses the rows of any text format with pandas' C parser, and checks what that parser lets pass."""
 
-import csv
 import io
-import mmap
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from parge.data import limits
+from parge.data.readers.records import SPACES, Record, Text, is_empty, lines_of, ragged, records
 from parge.data.readers.table import Declared, RawTable
 from parge.data.readers.text_column import TextColumn
 from parge.errors import InputError
 
-Text = bytes | mmap.mmap  # UTF-8, with \n line ends
-
-SPACES = " "  # as a separator, any run of spaces and tabs
 _BYTES_PER_CELL = 24  # with room for text, and for a copy without the empty rows
 _BLOCK_BYTES = 1 << 21  # small enough to be parsed in the cache
+_COLUMNS_PER_BLOCK = 500  # pandas has a cost for each column of a block, so wider tables get larger blocks
 _MOST_THREADS = 8
-
-
-class Record(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-def lines_of(text: Text, start: int = 0) -> Iterator[bytes]:
-    while start < len(text):
-        stop = text.find(b"\n", start) + 1 or len(text)
-        yield text[start:stop]
-        start = stop
-
-
-def records(lines: Iterable[bytes], separator: str, first_line: int = 1) -> Iterator[Record]:
-    """Every record, empty ones too. A quoted cell may run over several lines."""
-    texts = (line.decode() for line in lines)
-    if separator == SPACES:
-        texts = (text.replace("\t", " ").strip(" \n") + "\n" for text in texts)
-    reader = csv.reader(texts, delimiter=separator, skipinitialspace=True)
-    line = first_line
-    for found in reader:
-        yield Record(line, found)
-        line = first_line + reader.line_num
-
-
-def ragged(origin: str, record: Record, width: int) -> InputError:
-    start = " ".join(record.cells)[:40]
-    return InputError(
-        f"{origin}, line {record.line}: expected {width} cells like the rest of the table, "
-        f"but found {len(record.cells)} (it starts {start!r})"
-    )
 
 
 @dataclass(eq=False)
@@ -83,8 +48,9 @@ class RowParser:
     declared: Declared = field(default_factory=Declared)
 
     def table(self) -> RawTable:
+        size = _BLOCK_BYTES * (1 + len(self.headings) // _COLUMNS_PER_BLOCK)
         try:
-            return self._table(self._blocks(_BLOCK_BYTES))
+            return self._table(self._blocks(size))
         except pd.errors.ParserError:  # a block may have ended inside a quoted cell
             blocks = self._blocks(len(self.text))
         try:
@@ -97,12 +63,10 @@ class RowParser:
 
     def _blocks(self, size: int) -> list[_Block]:
         start = sum(map(len, islice(lines_of(self.text), self.first_line - 1)))
-        line, blocks = self.first_line, []
+        characters, line, blocks = np.frombuffer(self.text, np.uint8), self.first_line, []
         while start < len(self.text):
             stop = self.text.find(b"\n", start + size) + 1 or len(self.text)
-            count = (
-                int(np.count_nonzero(np.frombuffer(self.text, np.uint8)[start : stop - 1] == ord("\n"))) + 1
-            )
+            count = int(np.count_nonzero(characters[start : stop - 1] == ord("\n"))) + 1
             blocks.append(_Block(slice(start, stop), line, count))
             start, line = stop, line + count
         return blocks
@@ -125,9 +89,9 @@ class RowParser:
 
         textual = sorted({column for block in blocks for column in block.words})
         found = _each(lambda block: self._words(block, textual), blocks)
-        words = {column: TextColumn.joined([part[column] for part in found]) for column in textual}
         words = {
-            column: text.respelled(map(self.declared.spell, text.values)) for column, text in words.items()
+            column: TextColumn.joined([part[column] for part in found], self.declared.spell)
+            for column in textual
         }
         numbers[:, textual] = np.nan
         return RawTable(
@@ -140,31 +104,39 @@ class RowParser:
         if len(next(self._records(block)).cells) > width:  # pandas would take the surplus for an index
             raise pd.errors.ParserError
         frame = self._parse(block, dtype=dict.fromkeys(self.declared.nominal, object) or None)
-        block.lines = np.arange(len(frame)) + block.first_line
-        if len(frame) != block.line_count:
+        first = block.first_line - self.first_line
+        if len(frame) == block.line_count:
+            block.lines = np.arange(len(frame)) + block.first_line
+            rows: slice | np.ndarray = slice(first, first + len(frame))
+        else:
             block.lines = np.array([record.line for record in self._records(block)])
-        # pandas pads short rows and keeps empty ones, and either kind ends in a missing cell.
-        last = frame[width - 1].to_numpy()
-        suspects = block.lines[pd.isna(last) | (last == "")]  # "" is kept beside integers that overflow
+            rows = block.lines - self.first_line
+        suspects = block.lines[self._may_be_short(block, frame)]
         block.kept = ~np.isin(block.lines, self._empty_lines(block, suspects) if len(suspects) else [])
         block.words = {}
-        for column, dtype in enumerate(frame.dtypes):
-            if dtype.kind not in "iuf":
-                # True, TRUE and integers too long for 64 bits come back as objects of other types.
-                intact = pd.api.types.infer_dtype(frame[column]) == "string"
-                block.words[column] = TextColumn.of(frame[column][block.kept]) if intact else None
-                frame[column] = np.nan
-        first = block.first_line - self.first_line
-        whole = len(frame) == block.line_count
-        numbers[slice(first, first + len(frame)) if whole else block.lines - self.first_line] = frame
+        for column, series in frame.items():
+            if series.dtype.kind in "iuf":
+                numbers[rows, column] = series.to_numpy()
+            elif pd.api.types.infer_dtype(series) == "string":
+                block.words[column] = TextColumn.of(series.array[block.kept])
+            else:  # True, TRUE and integers too long for 64 bits come back as objects of other types
+                block.words[column] = None
+
+    def _may_be_short(self, block: _Block, frame: pd.DataFrame) -> np.ndarray:
+        """pandas pads short rows and keeps empty ones, and either kind ends in a missing cell."""
+        gaps, rows, last = _gaps(frame[frame.columns[-1]]), len(frame), frame.shape[1] - 1
+        if gaps.any() and self.separator != SPACES:
+            text = self.text[block.span]
+            if b'"' not in text and text.count(self.separator.encode()) == rows * last:
+                return gaps & _gaps(frame[0])  # no row is short, and an empty one starts with a gap too
+        return gaps
 
     def _words(self, block: _Block, columns: list[int]) -> dict[int, Any]:
         """The text of `columns`, though in this block some may hold only numbers."""
         words, block.words = block.words, {}
         if lost := [column for column in columns if words.get(column) is None]:
-            words |= zip(
-                lost, map(TextColumn.of, self._written(block, block.lines[block.kept], lost).T), strict=True
-            )
+            written = self._written(block, block.lines[block.kept], lost)
+            words |= {column: TextColumn.of(texts) for column, texts in zip(lost, written.T, strict=True)}
         return words
 
     def _written(self, block: _Block, lines: np.ndarray, columns: list[int]) -> np.ndarray:
@@ -212,8 +184,9 @@ class RowParser:
         return islice(lines_of(self.text, block.span.start), block.line_count)
 
 
-def is_empty(row: Sequence[str]) -> bool:
-    return not "".join(row).strip()
+def _gaps(column: pd.Series) -> np.ndarray:
+    cells = column.to_numpy()
+    return pd.isna(cells) | (cells == "")  # "" is kept beside integers that overflow
 
 
 def _each(work: Callable[[Any], Any], items: list) -> list:

@@ -7,8 +7,11 @@ from itertools import accumulate
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from parge.data.readers import cells
+
+Spelling = Callable[..., str | None]  # gives the text of a cell, or None if the cell is missing
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,28 +20,25 @@ class TextColumn:
     codes: np.ndarray  # each row's index in `values`; -1 where missing
 
     @classmethod
-    def of(
-        cls, column: pd.Series | np.ndarray, spell: Callable[..., str | None] | None = None
-    ) -> "TextColumn":
-        """`spell` gives the text of a cell, or None if the cell is missing."""
+    def of(cls, column: ArrayLike, spell: Spelling | None = None) -> "TextColumn":
         codes, raw = pd.factorize(column)
         found = cls(raw.tolist(), codes)
         return found.respelled(map(spell, found.values)) if spell else found
 
     @classmethod
-    def joined(cls, parts: Sequence["TextColumn"]) -> "TextColumn":
-        """Its values may repeat until it is respelled."""
+    def joined(cls, parts: Sequence["TextColumn"], spell: Spelling) -> "TextColumn":
         starts = accumulate((len(part.values) for part in parts), initial=0)
         codes = [
             np.where(part.codes < 0, -1, part.codes + start)
             for part, start in zip(parts, starts, strict=False)
         ]
-        return cls([value for part in parts for value in part.values], np.concatenate(codes))
+        values = [value for part in parts for value in part.values]
+        return cls(values, np.concatenate(codes)).respelled(map(spell, values))
 
     def respelled(self, spellings: Iterable[str | None]) -> "TextColumn":
         """With another text for each of `values`."""
         merged, values = pd.factorize(np.array(list(spellings), dtype=object))
-        return TextColumn(list(values), np.append(merged, -1)[self.codes])
+        return TextColumn(values.tolist(), np.append(merged, -1)[self.codes])
 
     def take(self, rows: np.ndarray) -> "TextColumn":
         return TextColumn.of(self.texts()[rows])
