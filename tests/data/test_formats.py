@@ -152,6 +152,14 @@ def test_sparse_arff_leaves_out_zeros_and_first_values(read):
     assert_array_equal(dataset.targets, [1, 0, 0, 1])
 
 
+def test_arff_weights_stay_with_their_rows(read):
+    head = "@relation r\n@attribute a real\n@attribute c {p,'q}'}\n@data\n"
+    dataset, summary = read(head + "1,p,{2}\n% none\n2,?,{3}\n{0 3, 1 'q}'}, {.5} % why\n4,'q}'\n5 p {4}\n")
+    assert_array_equal(dataset.features[:, 0], [1, 3, 4, 5])
+    assert_array_equal(dataset.weights, [2, 0.5, 1, 4])
+    assert "weights" in summary.line()
+
+
 def test_arff_dates_follow_their_pattern(read):
     head = """@relation r\n@attribute d date "dd/MM/yyyy HH'h'"\n"""
     head += "@attribute e date\n@attribute c {p,q}\n@data\n"
@@ -290,6 +298,7 @@ def test_a_header_is_told_from_data(read, content, header, rows):
         ("@relation r\n@attribute a real\n@attribute b real\n@data\n{2 1}\n", "line 5: .2. is not an attr"),
         ("@relation r\n@attribute a real\n@attribute b {p,q}\n@data\n1,p\n2,r\n", "line 6.*does not fit"),
         ("@relation r\n@attribute a relational\n@data\n", "cannot read the attribute"),
+        ("@relation r\n@attribute a real\n@attribute b real\n@data\n1,2,{0}\n", "line 5: the weight 0"),
         ("1 1:2\n2 1:x\n", "starts as a LIBSVM file"),
         (b"PAR1 cut short PAR1", "damaged or is not a Parquet"),
         ("@relation r\n@attribute a real\n@attribute b real\n@data\nx,1\ny,2\n", "line 5, column 'a'"),

@@ -52,6 +52,7 @@ def error(tmp_path):
         ("coded-categories.csv", {"text_features": ["form"]}),
         ("one-word-level.csv --categorical valves", {"text_features": ["valves"], "features": 2}),
         ("declared-NA.arff", {"rows": 12, "classes": 3}),
+        ("weights.arff", {"rows": 30, "features": 2, "classes": 2}),
         ("comment.arff", {"classes": 2}),
         ("sparse.arff", {"rows": 4, "features": 2, "missing_cells": 0}),
         ("libsvm-full-rows.txt", {"rows": 24, "features": 3, "class_labels": ["-1", "+1"]}),
@@ -71,7 +72,6 @@ def test_what_is_read(words, facts):
         ("name-last.csv", "--target"),
         ("notes-last.csv", "--target"),
         ("one-word-level.csv", "--categorical"),
-        ("weights.arff", "instance weights"),
     ],
 )
 def test_what_is_refused(name, message, tmp_path):
@@ -103,6 +103,13 @@ def test_what_is_pointed_out(name, remark):
 )
 def test_the_error_is_honest(error, words, low, high):
     assert low <= error(*words.split()) <= high
+
+
+def test_instance_weights_pull_the_fit(tmp_path):
+    table, model = tmp_path / "t.arff", tmp_path / "m.h5"
+    table.write_text("@relation r\n@attribute x real\n@attribute y real\n@data\n" + "1,0\n1,10,{9}\n" * 9)
+    assert command("fit", table, "--method", "lbfgs", "--model", model).status == 0
+    assert float(command("predict", model, table).out.split()[1]) == pytest.approx(9, abs=0.2)
 
 
 def test_a_series_is_not_interpolated(error, tmp_path):

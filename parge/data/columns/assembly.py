@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from parge.data.columns import target as targets
-from parge.data.columns.encoding import Cells, describe, feature_matrix, row_count, table_cells
+from parge.data.columns.encoding import Cells, describe, feature_matrix, table_cells
 from parge.data.columns.matching import locate
 from parge.data.columns.roles import ColumnRoles
 from parge.data.dataset import Dataset
@@ -26,32 +26,39 @@ class Part:
     target: Cells
     group: Cells | None
     order: Cells | None
+    weights: np.ndarray | None
     rows: int
     rows_without_target: int
 
 
-def first_part(table: RawTable, roles: ColumnRoles) -> Part:
+def first_part(whole: RawTable, roles: ColumnRoles) -> Part:
     """Of the table that `roles` came from."""
-    rows = row_count(roles.target)
-    group, order = (
-        roles.group.groups.cells if roles.group else None,
-        roles.order.cells if roles.order else None,
-    )
-    return Part(table.origin, roles.features, roles.target, group, order, rows, len(table.lines) - rows)
+    group = roles.group.groups.cells if roles.group else None
+    order = roles.order.cells if roles.order else None
+    return _part(whole, roles.table, roles.features, roles.target, group, order)
 
 
 def later_part(whole: RawTable, roles: ColumnRoles) -> Part:
     schema = roles.schema
-    extra = [
-        column.feature for column in (roles.group.column if roles.group else None, roles.order) if column
-    ]
+    extra = [column.feature for column in (roles.group and roles.group.column, roles.order) if column]
     *places, place = locate(whole, schema, [*(column.name for column in extra), schema.target])
     table = targets.with_target(whole, place)
     cells = table_cells(table, [*schema.columns, *extra], places)
     order = cells.pop() if roles.order else None
     group = roles.group.labels(cells.pop()) if roles.group else None
-    target, rows = targets.target_cells(table, place, schema.task), len(table.lines)
-    return Part(table.origin, cells, target, group, order, rows, len(whole.lines) - rows)
+    return _part(whole, table, cells, targets.target_cells(table, place, schema.task), group, order)
+
+
+def _part(
+    whole: RawTable,
+    kept: RawTable,
+    features: list[Cells],
+    target: Cells,
+    group: Cells | None,
+    order: Cells | None,
+) -> Part:
+    rows = len(kept.lines)
+    return Part(kept.origin, features, target, group, order, kept.weights, rows, len(whole.lines) - rows)
 
 
 def assemble(name: str, roles: ColumnRoles, parts: Sequence[Part]) -> Dataset:
@@ -65,12 +72,15 @@ def assemble(name: str, roles: ColumnRoles, parts: Sequence[Part]) -> Dataset:
     values = np.concatenate(indices) if labels else _joined([part.target for part in parts])
     groups = group_numbers(pd.factorize(_joined([part.group for part in parts]))[0]) if roles.group else None
     order = known_times(_joined([part.order for part in parts])) if roles.order else None
+    weights = None
+    if any(part.weights is not None for part in parts):
+        weights = _joined([np.ones(part.rows) if part.weights is None else part.weights for part in parts])
     if len(parts) == 1:
-        features = feature_matrix(columns, parts[0].features, roles.room)
+        features = feature_matrix(columns, parts[0].features, roles.table.numbers)
     else:
         features = np.concatenate([feature_matrix(columns, part.features) for part in parts])
     schema = replace(roles.schema, columns=columns, classes=classes)
-    return Dataset(name, schema, features, values, *unsplit(len(features)), groups, order)
+    return Dataset(name, schema, features, values, *unsplit(len(features)), groups, order, weights)
 
 
 def _joined(parts: Sequence[Cells | None]) -> np.ndarray:

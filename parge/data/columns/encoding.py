@@ -49,12 +49,9 @@ def feature_matrix(
 ) -> np.ndarray:
     """Laid out by columns. It overwrites `room`, a table's numbers, to spare a second copy of them."""
     if room is None:
-        room = np.empty((row_count(cells[0]), len(cells)), order="F")
+        rows = len(cells[0].codes if isinstance(cells[0], TextColumn) else cells[0])
+        room = np.empty((rows, len(cells)), order="F")
     for index, (column, part) in enumerate(zip(columns, cells, strict=True)):
         values = part.encode(column.categories or ()) if isinstance(part, TextColumn) else part
         np.add(values, 0.0, out=room[:, index])  # gives -0.0 the bits of -0, which is parsed as an integer
     return room[:, : len(cells)]
-
-
-def row_count(cells: Cells) -> int:
-    return len(cells.codes if isinstance(cells, TextColumn) else cells)

@@ -32,7 +32,7 @@ class ColumnRoles:
     target: Cells
     group: Grouping | None
     order: TypedColumn | None
-    room: np.ndarray  # the array that holds the numeric cells
+    table: RawTable  # those rows
     task_reason: str
     left_out: dict[str, str]
     notes: tuple[str, ...]
@@ -91,9 +91,7 @@ def assign_roles(whole: RawTable, source: Source) -> ColumnRoles:
     described, header = tuple(column.feature for column in features), tuple(map(table.name, everything))
     schema = Schema(described, table.name(place), task, header=header, named=table.named)
     cells = [column.cells for column in features]
-    return ColumnRoles(
-        schema, cells, target, group, order, table.numbers, task_reason, left_out, tuple(notes)
-    )
+    return ColumnRoles(schema, cells, target, group, order, table, task_reason, left_out, tuple(notes))
 
 
 def _named(table: RawTable, source: Source) -> _Named:

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from parge.data import limits
@@ -22,22 +23,13 @@ _QUOTED_OR_COMMENT = re.compile(rf"(?<![^\s,{{])({_QUOTED})|%.*")
 _CELL = re.compile(rf"\s*({_QUOTED}|[^,]*)\s*,")
 _SPACED_CELL = re.compile(rf"{_QUOTED}|[^\s,]+")
 _SPARSE_CELL = re.compile(rf"\s*(\S+)\s+({_QUOTED}|[^,]*)\s*,")
-_WEIGHT = re.compile(r"(?<=\S)[\s,]*\{\s*[-+.\deE]+\s*\}$")
+_PLAIN_CELL = r""" *+(?:'(?!\?')[^'"\\]*+' *+|[^,'"%{]*+)"""  # as in CSV, but for the kind of quotes
+_WEIGHT = re.compile(r"(?<=\S)[\s,]*\{\s*([-+.\deE]+)\s*\}$")
 _NUMERIC = ("numeric", "real", "integer")
 _MISSING = frozenset({"", "?", "<null>"})  # the last is KEEL's
 # Java's letters for the parts of a date. Years of two digits, and months as names, depend on their count.
-_JAVA = {"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "H": "%H", "h": "%I"}
-_JAVA |= {
-    "m": "%M",
-    "s": "%S",
-    "S": "%f",
-    "a": "%p",
-    "E": "%a",
-    "EEEE": "%A",
-    "Z": "%z",
-    "X": "%z",
-    "z": "%Z",
-}
+_JAVA = {"y": "%Y", "yy": "%y", "M": "%m", "MMM": "%b", "MMMM": "%B", "d": "%d", "E": "%a", "EEEE": "%A"}
+_JAVA |= {"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "Z": "%z", "X": "%z", "z": "%Z"}
 
 
 class _Attribute(NamedTuple):
@@ -54,22 +46,24 @@ def read_arff(origin: str, text: Text) -> RawTable:
     data = _DATA.search(text)
     if not data:
         raise InputError(f"{origin} has no @data line")
-    head, body = text[: data.end()], text[data.end() :]
+    head, start = text[: data.end()], data.end()
     first_line = head.rstrip(b"\n").count(b"\n") + 2
     attributes, declared = _declarations(origin, head.decode().split("\n"))
-    if b"," not in body or re.search(rb"['\"%{]", body):
-        lines = body.decode().split("\n")
-        limits.require_table(len(lines), len(attributes), 8, origin)
-        zeros = [(one.values or ["?"])[0] if one.kind == "{" else "0" for one in attributes]
-        rows = (
-            _row(line, zeros, f"{origin}, line {number}") for number, line in enumerate(lines, first_line)
-        )
-        body = "\n".join(rows).encode()
+    weights: dict[int, float] = {}
+    if text.find(b",", start) < 0 or any(text.find(mark, start) >= 0 for mark in (b"'", b'"', b"%", b"{")):
+        rows, weights = _as_csv(origin, text[start:].decode().split("\n"), first_line, attributes)
+        text = head + "\n".join(rows).encode()
     names = tuple(attribute.name for attribute in attributes)
-    table = RowParser(origin, head + body, first_line, ",", names, declared=declared).table()
+    table = RowParser(origin, text, first_line, ",", names, declared=declared).table()
     listed = [place for place, attribute in enumerate(attributes) if attribute.values]
     checked = {place: _as_declared(table, place, attributes[place]) for place in listed}
-    return replace(table, words=table.words | checked)
+    table = replace(table, words=table.words | checked)
+    if not weights:
+        return table
+    by_row = np.array([weights.get(line, 1.0) for line in table.lines.tolist()])
+    return replace(
+        table, weights=by_row, notes=("rows count by their weights in training, but once in errors",)
+    )
 
 
 def _declarations(origin: str, lines: list[str]) -> tuple[list[_Attribute], Declared]:
@@ -88,10 +82,11 @@ def _declarations(origin: str, lines: list[str]) -> tuple[list[_Attribute], Decl
                 values = [_unquote(found[3])]
             attributes.append(_Attribute(_unquote(found[1]), kind, values))
         elif keyword in ("@input", "@inputs", "@output", "@outputs"):
-            names, wanted = [attribute.name for attribute in attributes], list(filter(None, _cells(rest)))
-            if absent := [name for name in wanted if name not in names]:
+            named = {attribute.name: place for place, attribute in enumerate(attributes)}
+            wanted = list(filter(None, _cells(rest)))
+            if absent := [name for name in wanted if name not in named]:
                 raise InputError(f"{origin}, line {line}: {absent[0]!r} is not an attribute")
-            listed[keyword.removesuffix("s")] = [names.index(name) for name in wanted]
+            listed[keyword.removesuffix("s")] = [named[name] for name in wanted]
     if not attributes:
         raise InputError(f"{origin} has no @attribute lines")
     places = frozenset(range(len(attributes)))
@@ -103,28 +98,53 @@ def _declarations(origin: str, lines: list[str]) -> tuple[list[_Attribute], Decl
     return attributes, Declared(numeric, nominal, unused, target, missing=_MISSING)
 
 
-def _row(line: str, zeros: list[str], where: str) -> str:
-    """`zeros` are the cells that a sparse row leaves out."""
-    text = _uncommented(line)
-    if _WEIGHT.search(text):
-        raise InputError(
-            f"{where}: parge does not read instance weights; remove the {{...}} that ends the row"
-        )
-    if text.startswith("{"):
-        row = list(zeros)
-        for index, value in _SPARSE_CELL.findall(text[1:].removesuffix("}") + ","):
-            if not index.isdecimal() or int(index) >= len(row):
-                raise InputError(f"{where}: {index!r} is not an attribute's index, from 0 to {len(row) - 1}")
-            row[int(index)] = _unquote(value)
-    else:
-        row = _cells(text) if text else []
-        if 0 < len(row) < len(zeros) == len(spaced := _SPACED_CELL.findall(text)):
-            row = list(map(_unquote, spaced))
-    return ",".join('"' + cell.replace('"', '""') + '"' for cell in row)
+def _as_csv(
+    origin: str, lines: list[str], first_line: int, attributes: list[_Attribute]
+) -> tuple[list[str], dict[int, float]]:
+    """A row for each line, and the instance weights by line."""
+    limits.require_table(len(lines), len(attributes), 8, origin)
+    plain = re.compile(rf"(?:{_PLAIN_CELL},){{{len(attributes) - 1}}}{_PLAIN_CELL}")
+    zeros = [_csv_cell((one.values or ["?"])[0]) if one.kind == "{" else "0" for one in attributes]
+    rows, weights = [], {}
+    for number, line in enumerate(lines, first_line):
+        if plain.fullmatch(line):
+            rows.append(line.replace("'", '"'))
+            continue
+        text, where = _uncommented(line), f"{origin}, line {number}"
+        if text.rfind("{") > 0 and (found := _WEIGHT.search(text)):
+            text, weights[number] = text[: found.start()], cells.number(found[1]) or 0.0
+            if not 0 < weights[number] < np.inf:
+                raise InputError(
+                    f"{where}: the weight {found[1]} must be above 0; correct it or delete the row"
+                )
+        row = _sparse_row(text, zeros, where) if text.startswith("{") else _dense_row(text, len(zeros))
+        rows.append(",".join(row))
+    return rows, weights
+
+
+def _sparse_row(text: str, zeros: list[str], where: str) -> list[str]:
+    """`zeros` are the cells that it leaves out."""
+    row = list(zeros)
+    for index, value in _SPARSE_CELL.findall(text[1:].removesuffix("}") + ","):
+        if not index.isdecimal() or int(index) >= len(row):
+            raise InputError(f"{where}: {index!r} is not an attribute's index, from 0 to {len(row) - 1}")
+        row[int(index)] = _csv_cell(_unquote(value)) if "'" in value or '"' in value else value
+    return row
+
+
+def _dense_row(text: str, width: int) -> list[str]:
+    row = _cells(text) if text else []
+    if 0 < len(row) < width == len(spaced := _SPACED_CELL.findall(text)):
+        row = list(map(_unquote, spaced))
+    return list(map(_csv_cell, row))
+
+
+def _csv_cell(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 def _uncommented(line: str) -> str:
-    return _QUOTED_OR_COMMENT.sub(r"\1", line).strip()
+    return (_QUOTED_OR_COMMENT.sub(r"\1", line) if "%" in line else line).strip()
 
 
 def _cells(text: str) -> list[str]:
@@ -142,25 +162,24 @@ def _as_declared(table: RawTable, place: int, attribute: _Attribute) -> TextColu
     """Nominal values as the header spells them, and dates in ISO form."""
     words = table.as_words([place])[place]
     if attribute.kind == "date":
-        pattern = re.sub(r"'([^']*)'|([A-Za-z])\2*", _as_strptime, attribute.values[0])
-        try:
-            dates = pd.to_datetime(words.values, format=pattern, errors="coerce", utc=True)
-        except (ValueError, re.error) as error:
-            raise InputError(
-                f"{table.origin}: cannot use the date pattern {attribute.values[0]!r}"
-            ) from error
-        spelled = [None if pd.isna(date) else date.isoformat() for date in dates]
+        spelled = _iso_dates(table.origin, words.values, attribute.values[0])
     else:
-        # Spaces may separate the values too.
-        allowed = (
-            attribute.values
-            if len(attribute.values) > 1
-            else [*attribute.values, *attribute.values[0].split()]
-        )
+        allowed = attribute.values
+        if len(allowed) == 1:  # spaces may separate the values too
+            allowed = [*allowed, *allowed[0].split()]
         spelled = [allowed[found[0]] if found else None for found in matches(words.values, allowed)]
     if None in spelled:
         raise table.fault(words.first_row(spelled.index(None)), place, "does not fit its @attribute line")
     return words.respelled(spelled)
+
+
+def _iso_dates(origin: str, values: list[str], pattern: str) -> list[str | None]:
+    layout = re.sub(r"'([^']*)'|([A-Za-z])\2*", _as_strptime, pattern)
+    try:
+        dates = pd.to_datetime(values, format=layout, errors="coerce", utc=True)
+    except (ValueError, re.error) as error:
+        raise InputError(f"{origin}: cannot use the date pattern {pattern!r}") from error
+    return [None if pd.isna(date) else date.isoformat() for date in dates]
 
 
 def _as_strptime(found: re.Match[str]) -> str:

@@ -50,6 +50,7 @@ class RawTable:
     decimal_comma: bool = False  # whether 1,234 is known to be near 1
     declared: Declared = field(default_factory=Declared)
     notes: tuple[str, ...] = ()  # choices made in reading that the user should see
+    weights: np.ndarray | None = None  # of the rows, if the file gives any
 
     @property
     def named(self) -> bool:
@@ -60,7 +61,9 @@ class RawTable:
 
     def take(self, rows: np.ndarray) -> "RawTable":
         words = {column: text.take(rows) for column, text in self.words.items()}
-        return replace(self, numbers=self.numbers.T.take(rows, axis=1).T, words=words, lines=self.lines[rows])
+        numbers = self.numbers.T.take(rows, axis=1).T
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, numbers=numbers, words=words, lines=self.lines[rows], weights=weights)
 
     def present(self, column: int) -> np.ndarray:
         return self.words[column].codes >= 0 if column in self.words else ~np.isnan(self.numbers[:, column])
