@@ -28,10 +28,8 @@ def dataset_from_frame(
         limits.require_at_most(limits.MAX_CATEGORIES, count, "categories", f"column {column.name!r}")
     named = all(isinstance(name, str) for name in frame)
     schema = Schema(columns, "target", task, classes, named=named)
-    features, values = (
-        feature_matrix(columns, [column.cells for column in typed]),
-        np.asarray(targets, np.float64),
-    )
+    features = feature_matrix(columns, [column.cells for column in typed])
+    values = np.asarray(targets, np.float64)
     order = find_order(typed, TextColumn(list(classes), targets) if classes else values, grouped)
     times = known_times(features[:, order.place]) if order else None
     return Dataset("", schema, features, values, *unsplit(len(frame)), order=times)
@@ -48,10 +46,10 @@ def features_from_frame(frame: pd.DataFrame, schema: Schema) -> tuple[np.ndarray
         else:
             cells.append(_dates(series, column.dates)[0] if column.dates else _numbers(series))
     features = feature_matrix(schema.columns, cells)
-    present = [
-        part.codes >= 0 if isinstance(part, TextColumn) else np.zeros(len(part), bool) for part in cells
-    ]
-    return features, np.isnan(features) & np.transpose(present)
+    unseen = np.isnan(features)
+    for place, part in enumerate(cells):
+        unseen[:, place] &= isinstance(part, TextColumn) and part.codes >= 0
+    return features, unseen
 
 
 def _typed(place: int, series: pd.Series) -> TypedColumn:
@@ -73,9 +71,8 @@ def _dates(series: pd.Series, layout: str | None) -> tuple[Cells, str | None]:
     try:
         return dates.read(words, layout) or (words, None)
     except dates.DateError as error:
-        raise InputError(
-            f"column {series.name!r}: {words.values[error.args[0]]!r} {error.args[1]}"
-        ) from error
+        value, reason = error.args
+        raise InputError(f"column {series.name!r}: {words.values[value]!r} {reason}") from error
 
 
 def _numbers(series: pd.Series) -> np.ndarray:

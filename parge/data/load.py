@@ -41,7 +41,7 @@ def source_for(
     if os.path.isdir(path):
         raise InputError(f"{path} is a directory, not a data file")
     if os.path.exists(path):
-        name = Path(re.sub(r"(?i)(?<=.)\.gz$", "", path.name)).stem
+        name = Path(re.sub(r"(?i)(?<=.)\.(gz|bz2|xz|zip)$", "", path.name)).stem
         return replace(source, name=name, path=str(path))
     if re.fullmatch(rf"({paper.PREFIX})?[\w-]*", argument):
         raise InputError(f"there is no file {path}, and {unknown('data set', argument, _set_names())}")
@@ -52,7 +52,7 @@ def load(source: Source, folds: int | None) -> tuple[Dataset, DataSummary]:
     """With `folds` None the set is not split, and given splits supply both files of their first."""
     if source.train or source.test:
         dataset, reading = _load_given(source, folds)
-    elif not source.path and source.name.startswith(paper.PREFIX):
+    elif _is_the_papers(source):
         if folds is not None and folds > paper.SPLITS:
             raise InputError(f"{source.name} has {paper.SPLITS} given splits, too few for {folds} folds")
         dataset, reading = _load_given(_paper_files(source), folds)
@@ -66,22 +66,20 @@ def load(source: Source, folds: int | None) -> tuple[Dataset, DataSummary]:
 
 def read_for_model(source: Source, schema: Schema) -> tuple[np.ndarray, list[tuple[str, np.ndarray]]]:
     """The features of every row, coded as `schema` says, and the name and text of each column in `keep`."""
-    if not source.path and source.name.startswith(paper.PREFIX):
-        tables = [
-            _table(replace(source, path=path), schema) for path in _split_files(_paper_files(source), 1)
-        ]
-    else:
-        tables = [_table(source, schema)]
+    paths = _split_files(_paper_files(source), 1) if _is_the_papers(source) else [source.path]
+    tables = [_table(replace(source, path=path), schema) for path in paths]
     cells = (table_cells(table, schema.columns, locate(table, schema)) for table in tables)
     matrices = [feature_matrix(schema.columns, part) for part in cells]
-    copies = [
-        (
-            tables[0].name(place),
-            np.concatenate([table.reread([place], table.lines)[:, 0] for table in tables]),
-        )
-        for place in (find_column(tables[0], name) for name in source.keep)
-    ]
+    copies = []
+    for name in source.keep:
+        place = find_column(tables[0], name)
+        texts = [table.reread([place], table.lines)[:, 0] for table in tables]
+        copies.append((tables[0].name(place), np.concatenate(texts)))
     return matrices[0] if len(matrices) == 1 else np.concatenate(matrices), copies
+
+
+def _is_the_papers(source: Source) -> bool:
+    return not source.path and source.name.startswith(paper.PREFIX)
 
 
 def _set_names() -> list[str]:
@@ -128,9 +126,8 @@ def _load_given(source: Source, folds: int | None) -> tuple[Dataset, DataSummary
             f"{source.name}: `train` and `test` give one split unless both hold {_FOLD}, "
             f"so set folds = 1, not {count}"
         )
-    files = (
-        replace(source, path=path) for fold in range(1, count + 1) for path in _split_files(source, fold)
-    )
+    paths = (path for fold in range(1, count + 1) for path in _split_files(source, fold))
+    files = (replace(source, path=path) for path in paths)
     first = _table(next(files))
     roles = assign_roles(first, source)
     parts = [first_part(first, roles), *(later_part(_table(file, roles.schema), roles) for file in files)]
@@ -159,9 +156,7 @@ def _check_given(dataset: Dataset, parts: Sequence[Part]) -> tuple[str, ...]:
                 f"{training.origin}, which has labels such as {other!r}; spell them alike"
             )
         if dataset.groups is not None and np.isin(dataset.groups[test], dataset.groups[train]).any():
-            warnings.add(
-                "warning: the given splits have a group on both sides, so only inner folds part them"
-            )
+            warnings.add("have a group on both sides, so only inner folds part them")
         if dataset.order is not None and dataset.order[train].max() >= dataset.order[test].min():
-            warnings.add("warning: the given splits do not test on later rows, so only inner folds do")
-    return tuple(sorted(warnings))
+            warnings.add("do not test on later rows, so only inner folds do")
+    return tuple(f"warning: the given splits {warning}" for warning in sorted(warnings))

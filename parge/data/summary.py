@@ -46,25 +46,25 @@ class DataSummary:
             remarks.append(f"{_count(self.rows_without_target, 'row')} with no target left out")
         if self.columns_left_out:
             reasons = [f"{name!r} ({reason})" for name, reason in self.columns_left_out.items()]
-            remarks.append("left out " + ", ".join(_first_few(reasons)))
+            remarks.append("left out " + ", ".join(first_few(reasons)))
         if self.group:
             remarks.append(f"rows of one {self.group!r} stay on one side of each fold")
         if self.order_by:
             remarks.append(f"each fold tests on a later {self.order_by!r} than it trains on")
-        return "; ".join([f"{self.name}: {', '.join(facts)}", *remarks, *_first_few(list(self.notes))])
+        return "; ".join([f"{self.name}: {', '.join(facts)}", *remarks, *first_few(list(self.notes))])
 
 
 def cells_by_column(marked: np.ndarray, schema: Schema) -> str:
     """Where most of the marked cells of a feature matrix are."""
     counts = marked.sum(axis=0)
     worst = [index for index in np.argsort(-counts, kind="stable") if counts[index]]
-    return ", ".join(_first_few([f"{counts[index]:,} in {schema.columns[index].name!r}" for index in worst]))
+    return ", ".join(first_few([f"{counts[index]:,} in {schema.columns[index].name!r}" for index in worst]))
 
 
 def _count(count: int, thing: str) -> str:
     return f"{count:,} {thing}{'' if count == 1 else 's'}"
 
 
-def _first_few(items: list[str]) -> list[str]:
+def first_few(items: list[str]) -> list[str]:
     more = len(items) - _MOST_LISTED
     return items if more <= 0 else [*items[:_MOST_LISTED], f"and {more:,} more"]

@@ -1,9 +1,12 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import resource
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -15,7 +18,6 @@ from numpy.testing import assert_array_equal
 
 from parge.data.dataset import Feature
 from parge.data.load import load, source_for
-from parge.data.readers import files, parser
 from parge.errors import InputError
 
 CLEAN = "size,colour,count,kind\n1.5,grün,3,a\n-2.25,dark red,?,b\n0.125,grün,7,a\n4.0,dark red,1,b\n"
@@ -36,6 +38,14 @@ def workbook(**sheets):
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
+
+
+def zipped(*names):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name in names:
+            archive.writestr(zipfile.ZipInfo(name), CLEAN, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
 
 
 SAVED = {
@@ -63,6 +73,9 @@ SAVED = {
     "pandas index": "".join(f"{i - 1 if i else ''},{','.join(row)}\n" for i, row in enumerate(ROWS)),
     "R row names": "".join(f"{f'{i},' if i else ''}{','.join(row)}\n" for i, row in enumerate(ROWS)),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped("data/", "data/table.csv", "__MACOSX/._table.csv"),
     **{f"missing as {mark!r}": CLEAN.replace("?", mark) for mark in ("", "NA", "<null>", "NaN", "#DIV/0!")},
 }
 
@@ -70,8 +83,8 @@ SAVED = {
 @pytest.fixture(params=[1, 30, 1 << 20])
 def any_blocks(request, monkeypatch):
     """A large file is mapped, and parsed in blocks. Neither must show."""
-    monkeypatch.setattr(files, "_PIECE", request.param)
-    monkeypatch.setattr(parser, "_BLOCK_BYTES", request.param)
+    monkeypatch.setattr("parge.data.readers.content._PIECE", request.param)
+    monkeypatch.setattr("parge.data.readers.parser._BLOCK_BYTES", request.param)
 
 
 @pytest.mark.usefixtures("any_blocks")
@@ -184,9 +197,16 @@ def test_parquet_reads_as_its_csv_does(read):
     assert_array_equal(one.features, other.features)
 
 
+def test_parquet_leaves_out_nested_columns(read):
+    frame = pd.DataFrame({"x": [1.5, 2.5], "tags": [[1], [2, 3]], "y": ["a", "b"]})
+    dataset, summary = read(frame.to_parquet(), "table.parquet")
+    assert dataset.schema.header == ("x", "y")
+    assert "left out 'tags'" in summary.line()
+
+
 def test_parquet_names_its_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match=r"parge\[parquet\]"):
+    with pytest.raises(InputError, match="`parquet` extra"):
         read("PAR1PAR1", "table.parquet")
 
 
@@ -292,7 +312,9 @@ def test_a_header_is_told_from_data(read, content, header, rows):
         ("n,x,y\na,1,1.5\na,2,2.5\nTotal,3,4\n", "line 4, column 'n': 'Total' marks a row of totals"),
         (bytes(range(256)), "not plain text"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged gzip"),
-        (b"PK\x03\x04 cut short", "damaged or is not an xlsx"),
+        (b"PK\x03\x04 cut short", "damaged zip or xlsx"),
+        (lzma.compress(CLEAN.encode())[:-12], "damaged xz"),
+        (zipped("a.csv", "b.csv"), "nor a zip archive of one file"),
         ("3\n2\n1 2\n3 4\n", "line 3: found 2 cells, but the file declares 3"),
         ("@relation r\n@attribute a real\n", "no @data"),
         ("@relation r\n@attribute a real\n@attribute b real\n@data\n{2 1}\n", "line 5: .2. is not an attr"),
@@ -340,7 +362,7 @@ def test_reading_a_file_does_not_import_the_slow_libraries(write):
         "import sys; from parge.data.load import *; load(source_for(sys.argv[1]), 2);"
         "assert not {'sklearn', 'scipy', 'pooch', 'openpyxl', 'clevercsv', 'ftfy'} & set(sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", script, write(CLEAN.replace("ü", "u"))], check=True)
+    subprocess.run([sys.executable, "-c", script, write(CLEAN)], check=True)
 
 
 def listed(path):

@@ -39,9 +39,8 @@ def read(words: TextColumn, known: str | None) -> tuple[np.ndarray, str] | None:
         layout, values = _guess(words.values, _LAYOUTS[bool(known) :]) or (known, values)
     if np.isnan(values).any():
         thing = "time" if layout == CLOCK else "date"
-        raise DateError(
-            int(np.argmax(np.isnan(values))), f"is not a {thing} like the rest; correct or empty it"
-        )
+        stray = int(np.argmax(np.isnan(values)))
+        raise DateError(stray, f"is not a {thing} like the rest; correct or empty it")
     return (words.by_row(values), layout) if layout else None
 
 
@@ -84,10 +83,7 @@ def days(dates: pd.Series | pd.DatetimeIndex) -> np.ndarray:
 def _parsed(values: Sequence[str], layout: str) -> np.ndarray:
     """NaN where a value does not fit."""
     if layout == CLOCK:
-        times = map(_CLOCK.fullmatch, values)
-        return np.array(
-            [_hours(*time.groups()[1:]) * (-1 if time[1] else 1) if time else np.nan for time in times]
-        )
+        return np.array([_clock_hours(value) for value in values])
     if layout == ISO:
         texts = [value.removesuffix(" UTC") if _ISO_START.match(value) else None for value in values]
         return days(pd.to_datetime(texts, format=ISO, errors="coerce", utc=True))
@@ -106,6 +102,11 @@ def _plain(date: str) -> str | None:
     date = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", date)
     date = _MONTH.sub(r" \1 ", re.sub(r"(?<=\d)(st|nd|rd|th)\b", "", _WEEKDAY.sub("", date)))
     return re.sub(r"[-/., ]+", " ", date).strip()
+
+
+def _clock_hours(value: str) -> float:
+    time = _CLOCK.fullmatch(value)
+    return _hours(*time.groups()[1:]) * (-1 if time[1] else 1) if time else np.nan
 
 
 def _hours(hours: str | None, minutes: str | None, seconds: str | None, half: str | None) -> float:

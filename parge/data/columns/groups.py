@@ -56,9 +56,7 @@ def _grouping(column: TypedColumn, verdict: Verdict, likeness: Likeness) -> Grou
     if verdict not in (Verdict.ROWS, Verdict.MANY):
         return Grouping(column) if verdict is Verdict.GROUPS else None
     if column.counts.max() > 1:
-        certain = column.meaning in (Meaning.SUBJECT, Meaning.IDENTIFIER) or isinstance(
-            column.cells, np.ndarray
-        )
+        certain = column.meaning.identifies or isinstance(column.cells, np.ndarray)
         alike = certain or likeness.of_measurements(pairs_by_value(column.codes)[0], column) < CLOSE
         return Grouping(column) if alike else None  # namesakes are no group
     if isinstance(column.cells, TextColumn) and all(map(_TAKE.search, column.cells.values)):

@@ -47,6 +47,10 @@ class Meaning(Enum):
     FEATURE = auto()  # dose, year, treatment
     UNKNOWN = auto()
 
+    @property
+    def identifies(self) -> bool:
+        return self in (Meaning.SUBJECT, Meaning.IDENTIFIER)
+
 
 @lru_cache(maxsize=1 << 15)  # each heading is asked about many times
 def _words_of(heading: str) -> frozenset[str]:
@@ -86,3 +90,7 @@ def names_a_time(heading: str) -> bool:
     """True for "Time (s)" and "year", but not for "reaction time" or "model year"."""
     words = _words_of(heading) - _FILLER
     return bool(words) and words <= _TIME
+
+
+def names_a_date_or_time(heading: str) -> bool:
+    return names_a_date(heading) or names_a_time(heading)

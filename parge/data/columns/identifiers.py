@@ -58,10 +58,9 @@ def judge(column: TypedColumn, likeness: Likeness, named: bool) -> Verdict:
     if column.layout or column.meaning is Meaning.FEATURE or (np.abs(head - np.round(head)) > 0).any():
         return Verdict.FEATURE
     values = column.cells[~np.isnan(column.cells)]
-    if column.meaning in (Meaning.SUBJECT, Meaning.IDENTIFIER):
-        return (
-            Verdict.ROWS if mostly_distinct(column.counts, _FEW_GROUPS) else _judge_repeats(column, likeness)
-        )
+    if column.meaning.identifies:
+        distinct = mostly_distinct(column.counts, _FEW_GROUPS)
+        return Verdict.ROWS if distinct else _judge_repeats(column, likeness)
     span = np.ptp(values) + 1
     # Measurements in so narrow a range would repeat.
     dense = span / 2 <= len(values) <= span and len(column.counts) == len(values) > 2
@@ -90,8 +89,7 @@ def mostly_distinct(counts: np.ndarray, fewest: int = _FEW_CELLS) -> bool:
 
 
 def _judge_text(column: TypedColumn, values: list[str], likeness: Likeness) -> Verdict:
-    counts = column.counts
-    named = column.meaning in (Meaning.SUBJECT, Meaning.IDENTIFIER)
+    counts, named = column.counts, column.meaning.identifies
     if mostly_distinct(counts, _FEW_GROUPS if named else _FEW_CELLS):
         return Verdict.ROWS
     coded = all(_CODE.fullmatch(value) or value.isdecimal() for value in values)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -22,6 +23,7 @@ _FORMATTED_NUMBER = re.compile(
     r"[-+−(]?[$€£¥]? ?[-+−]?\d+(,\d\d)*([.,' ]\d{3})*([.,]\d+)? ?([-%$€£¥°]|[^\W\d]{0,4})\)?"  # noqa: RUF001
 )
 _GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}([.,' ]\d{3})+([.,]\d+)?")
+_PREFIXED_SERIAL = re.compile(r"[A-Z][A-Za-z./\d]*[- ]?\d{3,}")
 _TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
@@ -71,7 +73,7 @@ def typed(table: RawTable, place: int, categorical: bool = False) -> TypedColumn
 def _packs_dates(table: RawTable, place: int) -> bool:
     """As 20310131 does."""
     values = table.numbers[:, place]
-    named = headings.names_a_date(table.headings[place]) or headings.names_a_time(table.headings[place])
+    named = headings.names_a_date_or_time(table.headings[place])
     return named and bool(np.fmin.reduce(values) >= 18_000_101 and np.fmax.reduce(values) <= 21_991_231)
 
 
@@ -83,9 +85,8 @@ def is_text(table: RawTable, column: int, advice: str) -> bool:
         return False
     words = table.words[column]
     is_word = np.isnan(words.numbers)
-    texts = [words.values[index] for index in np.flatnonzero(is_word)]
-    meaning = headings.meaning_of(table.headings[column])
-    if meaning in (Meaning.SUBJECT, Meaning.IDENTIFIER) or _are_codes(texts, words.numbers[~is_word]):
+    texts = list(compress(words.values, is_word))
+    if headings.meaning_of(table.headings[column]).identifies or _are_codes(texts, words.numbers[~is_word]):
         return True
     # Amounts such as $5 or 3 kg would otherwise pass for categories or identifiers.
     pattern = _FORMATTED_NUMBER if len(words.values) > _FEW_VALUES else _GROUPED_NUMBER
@@ -98,9 +99,8 @@ def is_text(table: RawTable, column: int, advice: str) -> bool:
     if 2 * word_cells >= cell_count and 2 * len(texts) >= len(is_word):
         return True
     # Levels such as 2, 4 and "more": few numbers, and words too common to be slips.
-    return bool(
-        (~is_word).sum() <= _FEW_VALUES and words.counts[is_word].min() >= max(_FEW_CELLS, cell_count / 10)
-    )
+    few_numbers = len(is_word) - len(texts) <= _FEW_VALUES
+    return few_numbers and bool(words.counts[is_word].min() >= max(_FEW_CELLS, cell_count / 10))
 
 
 def _are_codes(texts: list[str], numbers: np.ndarray) -> bool:
@@ -109,8 +109,8 @@ def _are_codes(texts: list[str], numbers: np.ndarray) -> bool:
         return False
     if all(re.fullmatch(r"\d+[A-Za-z]", text) for text in texts):
         return {"a", "b"} <= {text[-1].lower() for text in texts}
-    prefixed = sum(bool(re.fullmatch(r"[A-Z][A-Za-z./\d]*[- ]?\d{3,}", text)) for text in texts)
-    return len(numbers) > 0 and prefixed >= max(3, len(texts) / 2) and bool(np.median(numbers) >= 1000)
+    serials = len(numbers) > 0 and bool(np.median(numbers) >= 1000)
+    return serials and sum(map(bool, map(_PREFIXED_SERIAL.fullmatch, texts))) >= max(3, len(texts) / 2)
 
 
 def refuse_total_row(table: RawTable, target: int) -> None:
@@ -118,10 +118,6 @@ def refuse_total_row(table: RawTable, target: int) -> None:
     last = len(table.lines) - 1
     for column, words in table.words.items():
         code = words.codes[last]
-        if (
-            column != target
-            and code >= 0
-            and words.counts[code] == 1
-            and _TOTAL.fullmatch(words.values[code])
-        ):
+        alone = column != target and code >= 0 and words.counts[code] == 1
+        if alone and _TOTAL.fullmatch(words.values[code]):
             raise table.fault(last, column, "marks a row of totals, not of data; delete that row")

@@ -6,6 +6,7 @@ from parge.data.dataset import Schema
 from parge.data.readers import cells
 from parge.data.readers.table import RawTable
 from parge.data.readers.text_column import matches
+from parge.data.summary import first_few
 from parge.errors import InputError, unknown
 
 
@@ -91,7 +92,5 @@ def _only(table: RawTable, name: str, places: list[int]) -> int:
     return places[0]
 
 
-def _some(names: list[str], most: int = 8) -> str:
-    return ", ".join(map(repr, names[:most])) + (
-        f" and {len(names) - most} more" if len(names) > most else ""
-    )
+def _some(names: list[str]) -> str:
+    return ", ".join(first_few(list(map(repr, names))))

@@ -39,7 +39,7 @@ def require_times(table: RawTable, column: TypedColumn) -> TypedColumn:
 def is_date(column: TypedColumn) -> bool:
     if column.layout or isinstance(column.cells, TextColumn):
         return column.layout not in (None, dates.CLOCK)
-    if not (headings.names_a_date(column.heading) or headings.names_a_time(column.heading)):
+    if not headings.names_a_date_or_time(column.heading):
         return False
     low, high = np.nanmin(column.cells), np.nanmax(column.cells)
     counted = (_SERIAL_DAYS[0] < low and high < _SERIAL_DAYS[1]) or low > _SECONDS_SINCE_1970

@@ -137,15 +137,12 @@ def _spare_the_only_column(
     """With nothing else to learn from, a doubtful column is the feature. One headed "id" is not doubtful."""
     if any(verdicts.get(column, Verdict.FEATURE) is Verdict.FEATURE for column in used):
         return
-    doubtful = [
-        column
-        for column in used
-        if (column.may_measure or (len(used) == 1 and column.meaning is Meaning.NUMBERING))
-        and (
-            isinstance(column.cells, np.ndarray) or verdicts[column] in (Verdict.GROUPS, Verdict.MAYBE_GROUPS)
-        )
-        and column.place not in groups
-    ]
+    doubtful = []
+    for column in used:
+        measures = column.may_measure or (len(used) == 1 and column.meaning is Meaning.NUMBERING)
+        repeats = verdicts[column] in (Verdict.GROUPS, Verdict.MAYBE_GROUPS)
+        if measures and (repeats or isinstance(column.cells, np.ndarray)) and column.place not in groups:
+            doubtful.append(column)
     if doubtful:
         verdicts[doubtful[-1]] = Verdict.FEATURE
 

@@ -98,10 +98,8 @@ def target_cells(table: RawTable, column: int, task: Task) -> Cells:
         else:
             first_rows = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(values)))
             labels = TextColumn(list(map(cells.tidy, table.written(column, first_rows))), codes)
-    owner = f"{table.origin}: the target {table.name(column)!r}"
-    limits.require_at_most(
-        limits.MAX_CLASSES, len(labels.values), "classes", owner, "; check --target and --task"
-    )
+    owner, advice = f"{table.origin}: the target {table.name(column)!r}", "; check --target and --task"
+    limits.require_at_most(limits.MAX_CLASSES, len(labels.values), "classes", owner, advice)
     return labels
 
 
@@ -116,17 +114,15 @@ def require_plausible(whole: RawTable, column: int, target: Cells, guessed: bool
         raise InputError(f"{subject} has {labels}, so they are not classes; {advice}, or check --task")
     if not guessed:
         return
-    if 2 * rows < len(whole.lines):
-        raise InputError(
-            f"{subject} is empty in {len(whole.lines) - rows:,} of {len(whole.lines):,} rows; {advice}"
-        )
+    if 2 * rows < (total := len(whole.lines)):
+        raise InputError(f"{subject} is empty in {total - rows:,} of {total:,} rows; {advice}")
     meaning = meaning_of(whole.headings[column])
     if isinstance(target, TextColumn):
         identifies = meaning is Meaning.SUBJECT and len(counts) > _FEW_CODES
     elif meaning is Meaning.NUMBERING:
         identifies = rows > 2 and (np.diff(target) == 1).all()
     else:
-        identifies = meaning in (Meaning.SUBJECT, Meaning.IDENTIFIER) and (target == np.round(target)).all()
+        identifies = meaning.identifies and (target == np.round(target)).all()
     if identifies:
         raise InputError(f"{subject} looks like an identifier; {advice}")
 

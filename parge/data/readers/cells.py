@@ -19,6 +19,8 @@ def tidy(cell: str) -> str:
 
 def text_of(value: object) -> str:
     """A cell of a format that has types, as a text file would hold it."""
+    if isinstance(value, float):
+        return str(value)
     if isinstance(value, timedelta):
         minutes, seconds = divmod(abs(value.total_seconds()), 60)
         return f"{'-' * (value.days < 0)}{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"

@@ -76,7 +76,7 @@ class RawTable:
         return width
 
     def holds_words(self, column: int) -> bool:
-        return column in self.words and bool(np.isnan(self.words[column].numbers).any())
+        return column in self.words and self.words[column].has_words
 
     def as_words(self, columns: Sequence[int]) -> dict[int, TextColumn]:
         """These columns as written, even where they hold only numbers."""

@@ -61,6 +61,10 @@ class TextColumn:
         """The number that each value spells; NaN for a word."""
         return np.array([cells.number(value) for value in self.values], dtype=np.float64)
 
+    @cached_property
+    def has_words(self) -> bool:
+        return any(cells.number(value) is None for value in self.values)
+
     def encode(self, categories: Sequence[str]) -> np.ndarray:
         """Each row's index in `categories`; NaN where missing or unseen."""
         found = (index[0] if len(index) == 1 else np.nan for index in matches(self.values, categories))

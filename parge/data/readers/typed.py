@@ -1,6 +1,7 @@
 """Tables whose cells already have types: DataFrames, and Parquet files."""
 
 import io
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,25 +10,26 @@ from parge.data import limits
 from parge.data.readers import cells
 from parge.data.readers.table import Declared, RawTable
 from parge.data.readers.text_column import TextColumn
-from parge.errors import InputError
+from parge.errors import InputError, extra
 
 _BYTES_PER_CELL = 24  # in the frame, in the table and as a feature
 
 
 def read_parquet(origin: str, content: bytes) -> RawTable:
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError as error:
-        raise InputError(f"{origin}: Parquet needs an extra: pip install 'parge[parquet]'") from error
+    arrow = extra("pyarrow", "parquet", f"reading {origin}")
+    from pyarrow import parquet
+
     try:
         file = parquet.ParquetFile(io.BytesIO(content))
         limits.require_table(file.metadata.num_rows, file.metadata.num_columns, _BYTES_PER_CELL, origin)
-        frame = file.read().to_pandas()
-    except (ArrowException, OSError) as error:
+        nested = [field.name for field in file.schema_arrow if field.type.num_fields]
+        frame = file.read().drop_columns(nested).to_pandas()
+    except (arrow.ArrowException, OSError) as error:
         raise InputError(f"{origin} is damaged or is not a Parquet file ({error})") from error
     if frame.empty:
         raise InputError(f"{origin} has no rows of data")
-    return table_of(origin, frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True))
+    table = table_of(origin, frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True))
+    return replace(table, notes=tuple(f"left out {name!r} (holds lists or records)" for name in nested))
 
 
 def table_of(origin: str, frame: pd.DataFrame, only_features: bool = False) -> RawTable:

@@ -5,6 +5,7 @@ import io
 import warnings
 from dataclasses import replace
 
+from parge.data import limits
 from parge.data.readers import cells
 from parge.data.readers.delimited import read_delimited
 from parge.data.readers.table import Hints, RawTable
@@ -18,6 +19,7 @@ def read_workbook(origin: str, content: bytes, hints: Hints) -> RawTable:
         raise InputError(f"{origin} is empty")
     title = max(filled, key=filled.__getitem__)
     width = max(map(len, sheets[title]))
+    limits.require_table(len(sheets[title]), width, 8, origin)  # one stray cell can make a sheet vast
     text = io.StringIO()
     writer = csv.writer(text, delimiter="\t", lineterminator="\n")
     writer.writerows(row + [""] * (width - len(row)) for row in sheets[title])
@@ -32,12 +34,13 @@ def _visible_sheets(origin: str, content: bytes) -> dict[str, list[list[str]]]:
     sheets = {}
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles and extensions, which hold no data
-            for sheet in openpyxl.load_workbook(
-                io.BytesIO(content), read_only=True, data_only=True
-            ).worksheets:
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            for sheet in book.worksheets:
                 if sheet.sheet_state == "visible":
                     sheet.reset_dimensions()  # some writers state them wrongly
                     sheets[sheet.title] = [list(map(cells.text_of, row)) for row in sheet.values]
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise InputError(f"{origin} is damaged or is not an xlsx workbook ({error})") from error
+        raise InputError(
+            f"{origin} is neither a sound xlsx workbook nor a zip archive of one file ({error})"
+        ) from error
     return sheets
