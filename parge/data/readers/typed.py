@@ -52,6 +52,8 @@ def table_of(origin: str, frame: pd.DataFrame, only_features: bool = False) -> R
 
 
 def texts_of(column: pd.Series, owner: str) -> TextColumn:
+    if column.dtype.kind == "M":
+        column = column.dt.to_pydatetime()  # several times quicker to spell than pandas' own
     try:
         return TextColumn.of(column, lambda value: cells.text_of(value) or None)
     except TypeError as error:
