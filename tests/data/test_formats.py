@@ -120,6 +120,12 @@ def test_formatted_numbers_are_read_as_plain_ones(read, style):
     assert "formatted numbers" in summary.line()
 
 
+def test_decimal_points_elsewhere_show_that_a_comma_groups_thousands(read):
+    dataset, summary = read('x,count,y\n0.5,"3,363",a\n2.25,12,b\n')
+    assert_array_equal(dataset.features, [[0.5, 3363], [2.25, 12]])
+    assert "formatted numbers are read as plain ones ('count')" in summary.line()
+
+
 @pytest.mark.usefixtures("any_blocks")
 def test_a_workbook_is_read_from_its_largest_sheet(read):
     rows = [["Survey"], [], ["x", "y"], [0.1, "a"], [None, "b"], [], ["1e-7", "a"]]

@@ -28,7 +28,7 @@ def about(table: RawTable, features: Sequence[TypedColumn], target: TypedColumn)
     if dated := [repr(column.name) for column in features if column.layout]:
         notes.append(f"dates and times are read as numbers ({', '.join(dated)})")
     numeric = [one for one in [*features, target] if isinstance(one.cells, np.ndarray) and not one.layout]
-    if formatted := [repr(column.name) for column in numeric if table.holds_words(column.place)]:
+    if formatted := [repr(column.name) for column in numeric if table.is_formatted(column.place)]:
         notes.append(f"formatted numbers are read as plain ones ({', '.join(formatted)})")
     for column in [*features, target]:
         if isinstance(column.cells, np.ndarray):

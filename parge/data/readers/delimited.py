@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -36,8 +37,7 @@ def read_delimited(origin: str, text: Text, hints: Hints) -> RawTable:
     # The sample has no empty cells of a single column, but those are rows too.
     first_line = sample[start].line + 1 if len(headings) == 1 else body[0].line
     headings = headings or ("",) * width
-    decimal_comma = separator != "," and _has_decimal_commas(body, separator)
-    table = RowParser(origin, text, first_line, separator, headings, decimal_comma).table()
+    table = RowParser(origin, text, first_line, separator, headings, _decimal_mark(body, separator)).table()
     notes = []
     if separator not in (",", hints.separator):
         notes.append(f"cells are separated by {_SEPARATORS[separator]}")
@@ -111,10 +111,16 @@ def _even_numbers(text: Text, separator: str) -> int:
     return sum(cells.number(cell) is not None for row in rows for cell in row)
 
 
-def _has_decimal_commas(body: list[Record], separator: str) -> bool:
+def _decimal_mark(body: list[Record], separator: str) -> str:
+    """Empty if the numbers leave it open."""
     written = [cell for record in body for cell in record.cells]
-    commas, points = ([cell for cell in written if mark in cell and not cells.is_word(cell)] for mark in ",.")
-    if not commas or not all(map(cells.may_group_thousands, points)):
-        return False
+
+    def numbers_with(mark: str) -> Iterator[str]:
+        return (cell for cell in written if mark in cell and not cells.is_word(cell))
+
+    if not all(map(cells.may_group_thousands, numbers_with("."))):
+        return "."
+    if separator == "," or not (commas := list(numbers_with(","))):
+        return ""
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    return separator == ";" or not all(map(cells.may_group_thousands, commas))
+    return "," if separator == ";" or not all(map(cells.may_group_thousands, commas)) else ""

@@ -44,7 +44,7 @@ class RowParser:
     first_line: int
     separator: str
     headings: tuple[str, ...]
-    decimal_comma: bool = False
+    decimal_mark: str = ""
     declared: Declared = field(default_factory=Declared)
 
     def table(self) -> RawTable:
@@ -95,7 +95,7 @@ class RowParser:
         }
         numbers[:, textual] = np.nan
         return RawTable(
-            self.origin, self.headings, numbers, words, lines, reread, self.decimal_comma, self.declared
+            self.origin, self.headings, numbers, words, lines, reread, self.decimal_mark, self.declared
         )
 
     def _read(self, block: _Block, numbers: np.ndarray) -> None:
@@ -149,7 +149,7 @@ class RowParser:
         return pd.read_csv(
             io.BytesIO(text),
             sep=r"\s+" if self.separator == SPACES else self.separator,
-            decimal="," if self.decimal_comma else ".",
+            decimal=self.decimal_mark or ".",
             header=None,
             names=range(len(self.headings)),
             na_values=self.declared.missing,

@@ -47,7 +47,7 @@ class RawTable:
     words: dict[int, TextColumn]  # the columns that are not plainly numeric
     lines: np.ndarray  # the line on which each row starts
     reread: Callable[[list[int], np.ndarray], np.ndarray]  # (columns, rising lines) -> the cells as written
-    decimal_comma: bool = False  # whether 1,234 is known to be near 1
+    decimal_mark: str = ""  # if the file shows it; it settles what 1,234 means
     declared: Declared = field(default_factory=Declared)
     notes: tuple[str, ...] = ()  # choices made in reading that the user should see
     weights: np.ndarray | None = None  # of the rows, if the file gives any
@@ -106,14 +106,22 @@ class RawTable:
             raise refuse(stray, f"is not a number; correct it or empty the cell{advice}")
         commas = [index for index, value in enumerate(words.values) if "," in value]
         points = [index for index, value in enumerate(words.values) if "." in value]
-        if points and self.decimal_comma:
+        if points and self.decimal_mark == ",":
             raise refuse(points[0], "has a point, but the file has decimal commas; write plain numbers")
         if points and commas:
             raise refuse(commas[0], "has a comma, but the column has decimal points; write plain numbers")
-        unclear = all(cells.may_group_thousands(words.values[index]) for index in commas)
-        if commas and unclear and not self.decimal_comma:
-            raise refuse(commas[0], "may have a decimal comma or a thousands separator; write plain numbers")
+        if commas and all(cells.may_group_thousands(words.values[index]) for index in commas):
+            if not self.decimal_mark:
+                reason = "may have a decimal comma or a thousands separator; write plain numbers"
+                raise refuse(commas[0], reason)
+            if self.decimal_mark == ".":
+                words = TextColumn([value.replace(",", "") for value in words.values], words.codes)
         return words.by_row(words.numbers)
+
+    def is_formatted(self, column: int) -> bool:
+        """Of a column that was read as numbers."""
+        values = self.words[column].values if column in self.words and self.decimal_mark == "." else []
+        return self.holds_words(column) or any("," in value for value in values)
 
     def written(self, column: int, rows: np.ndarray) -> np.ndarray:
         """`rows` must rise."""
