@@ -15,6 +15,7 @@ from parge.data.columns.encoding import feature_matrix, table_cells
 from parge.data.columns.matching import find_column, locate
 from parge.data.columns.roles import assign_roles
 from parge.data.dataset import Dataset, Role, Schema, Task
+from parge.data.readers.content import unpacked_name
 from parge.data.readers.files import read_table
 from parge.data.readers.table import Hints, RawTable
 from parge.data.source import Source
@@ -41,8 +42,7 @@ def source_for(
     if os.path.isdir(path):
         raise InputError(f"{path} is a directory, not a data file")
     if os.path.exists(path):
-        name = Path(re.sub(r"(?i)(?<=.)\.(gz|bz2|xz|zip)$", "", path.name)).stem
-        return replace(source, name=name, path=str(path))
+        return replace(source, name=unpacked_name(path).stem, path=str(path))
     if re.fullmatch(rf"({paper.PREFIX})?[\w-]*", argument):
         raise InputError(f"there is no file {path}, and {unknown('data set', argument, _set_names())}")
     raise InputError(f"there is no file {path}")

@@ -317,9 +317,9 @@ def test_a_slip_among_dates_is_named(summary):
 
 
 def test_a_linear_copy_of_a_numeric_target_gets_a_warning(summary):
-    assert (
-        "warning: 'b' repeats the target" in summary(WALK.assign(b=1.8 * WALK["y"] + 32), target="y").line()
-    )
+    copy = 1.8 * WALK["y"] + 32
+    for values in copy, copy.where(WALK.index != 4):
+        assert "warning: 'b' repeats the target" in summary(WALK.assign(b=values), target="y").line()
     assert "warning" not in summary(WALK).line()
 
 

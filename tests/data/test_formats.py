@@ -234,6 +234,15 @@ def test_columns_that_are_lined_up(read, content):
     assert_array_equal(read(content)[0].features, [[1.5, 2], [3, 4], [5, 6]])
 
 
+def test_a_last_row_graded_average_is_data(read):
+    assert read("grade,y\ngood,1.5\ngood,2.5\naverage,0.5\n")[1].rows == 3
+
+
+def test_another_format_is_named_under_its_compression(read):
+    with pytest.raises(InputError, match=r"does not read \.jsonl files"):
+        read(gzip.compress(b'{"x": 1, "y": 2}\n' * 3), "table.jsonl.gz")
+
+
 def test_options_override_the_header_and_the_separator(read):
     assert read("7:3:0\n5:6:1\n2:2:0\n", separator=":", header=True)[0].schema.header == ("7", "3", "0")
     assert read("p,q,r\nn,n,b\ny,y,b\n", header=False)[1].rows == 3
@@ -316,6 +325,7 @@ def test_a_header_is_told_from_data(read, content, header, rows):
         ("x,y\n" + "".join(f"{'$£'[i % 2]}{i}.50,{i % 2}\n" for i in range(12)), "not a plain number"),
         ("x,y\n" + "".join(f"{i} kg,{i % 2}\n" for i in range(12)), "not a plain number"),
         ("n,x,y\na,1,1.5\na,2,2.5\nTotal,3,4\n", "line 4, column 'n': 'Total' marks a row of totals"),
+        ("n,x,y\na,1,1.5\na,2,2.5\nAverage,1.5,2\n", "line 4, column 'n': 'Average' marks a row"),
         (bytes(range(256)), "not plain text"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged gzip"),
         (b"PK\x03\x04 cut short", "damaged zip or xlsx"),

@@ -24,7 +24,6 @@ _FORMATTED_NUMBER = re.compile(
 )
 _GROUPED_NUMBER = re.compile(r"[-+]?\d{1,3}([.,' ]\d{3})+([.,]\d+)?")
 _PREFIXED_SERIAL = re.compile(r"[A-Z][A-Za-z./\d]*[- ]?\d{3,}")
-_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,13 +110,3 @@ def _are_codes(texts: list[str], numbers: np.ndarray) -> bool:
         return {"a", "b"} <= {text[-1].lower() for text in texts}
     serials = len(numbers) > 0 and bool(np.median(numbers) >= 1000)
     return serials and sum(map(bool, map(_PREFIXED_SERIAL.fullmatch, texts))) >= max(3, len(texts) / 2)
-
-
-def refuse_total_row(table: RawTable, target: int) -> None:
-    """A spreadsheet's closing row of sums would otherwise be trained on."""
-    last = len(table.lines) - 1
-    for column, words in table.words.items():
-        code = words.codes[last]
-        alone = column != target and code >= 0 and words.counts[code] == 1
-        if alone and _TOTAL.fullmatch(words.values[code]):
-            raise table.fault(last, column, "marks a row of totals, not of data; delete that row")

@@ -58,12 +58,12 @@ def _copies(columns: Sequence[TypedColumn], target: Cells, rows: slice) -> list[
             axis=1
         )
     else:
+        known = ~np.isnan(values)
+        counts, pair = known.sum(axis=1), np.where(known, np.broadcast_arrays(values, wanted), 0)
         with np.errstate(all="ignore"):
-            values -= values.mean(axis=1, keepdims=True)
-            wanted = wanted - wanted.mean()
-            same = (
-                np.abs(values @ wanted) / np.linalg.norm(values, axis=1) / np.linalg.norm(wanted) > 1 - 1e-9
-            )
+            pair = (pair - pair.sum(axis=2, keepdims=True) / counts[:, None]) * known
+            correlation = (pair / np.linalg.norm(pair, axis=2, keepdims=True)).prod(axis=0).sum(axis=1)
+        same = (np.abs(correlation) > 1 - 1e-9) & (counts >= _FEWEST_ROWS)
     return list(compress(columns, same))
 
 

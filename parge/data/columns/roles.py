@@ -13,7 +13,7 @@ from parge.data.columns.encoding import Cells
 from parge.data.columns.groups import Grouping, find_group
 from parge.data.columns.headings import Meaning
 from parge.data.columns.identifiers import Verdict, judge
-from parge.data.columns.kinds import TypedColumn, refuse_total_row, typed
+from parge.data.columns.kinds import TypedColumn, typed
 from parge.data.columns.likeness import Likeness
 from parge.data.columns.matching import find_column, require_distinct_names
 from parge.data.columns.order import find_order, require_times
@@ -54,7 +54,7 @@ def assign_roles(whole: RawTable, source: Source) -> ColumnRoles:
     require_distinct_names(whole, [place for place in everything if place not in named.dropped])
     place = targets.find_target(whole, source.target, named.dropped, named.group | named.order)
     table = targets.with_target(whole, place)
-    refuse_total_row(table, place)
+    targets.refuse_total_row(table, place)
     given = source.task or ("classification" if place in named.categorical else None)
     task, task_reason = targets.choose_task(table, place, given)
     target = targets.target_cells(table, place, task)

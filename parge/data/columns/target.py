@@ -22,6 +22,8 @@ from parge.errors import InputError
 
 _ADVICE = ", or give --task classification if these are labels"
 _CLASS_HEADING = re.compile(r"class|label|category|species|digit|cluster", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+_MEAN = re.compile(r"(average|avg|mean)[.:]?", re.IGNORECASE)
 _FEW_CODES = 10
 _MOST_CODES = 30
 
@@ -46,6 +48,19 @@ def with_target(table: RawTable, target: int) -> RawTable:
             f"{table.origin}: no row has a value for the target {table.name(target)!r}; check --target"
         )
     return table if present.all() else table.take(np.flatnonzero(present))
+
+
+def refuse_total_row(table: RawTable, target: int) -> None:
+    """A spreadsheet's closing row of sums or means would otherwise be trained on."""
+    last, values = len(table.lines) - 1, table.numbers[:, target]
+    for column, words in table.words.items():
+        code = words.codes[last]
+        label = words.values[code] if column != target and code >= 0 and words.counts[code] == 1 else ""
+        # "average" may be a grade as well.
+        if _TOTAL.fullmatch(label) or (
+            _MEAN.fullmatch(label) and np.isclose(values[-1], values.mean(), 0.01)
+        ):
+            raise table.fault(last, column, "marks a row of totals or means, not of data; delete that row")
 
 
 def choose_task(table: RawTable, column: int, given: Task | None) -> tuple[Task, str]:

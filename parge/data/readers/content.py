@@ -41,6 +41,10 @@ _PACKINGS: dict[str, tuple[bytes, Callable]] = {
 }
 
 
+def unpacked_name(path: str | Path) -> Path:
+    return Path(re.sub(r"(?i)(?<=.)\.(gz|bz2|xz|zip)$", "", Path(path).name))
+
+
 def content_of(path: str) -> Text:
     file = Path(path)
     try:

@@ -2,11 +2,10 @@
 
 import csv
 from dataclasses import replace
-from pathlib import Path
 
 from parge.data.readers.arff import is_arff, read_arff
 from parge.data.readers.authors import read_authors
-from parge.data.readers.content import content_of, text_in
+from parge.data.readers.content import content_of, text_in, unpacked_name
 from parge.data.readers.delimited import read_delimited
 from parge.data.readers.libsvm import is_libsvm, read_libsvm
 from parge.data.readers.table import Hints, RawTable
@@ -18,7 +17,7 @@ _OTHER_FORMATS = {".xls", ".ods", ".json", ".jsonl", ".html", ".xml"}
 
 
 def read_table(path: str, hints: Hints) -> RawTable:
-    suffix = Path(path).suffix.lower()
+    suffix = unpacked_name(path).suffix.lower()
     if suffix in _OTHER_FORMATS:
         raise InputError(f"{path}: parge does not read {suffix} files; save the table as CSV or xlsx")
     try:
