@@ -14,6 +14,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from parge.data import limits
 from parge.data.readers.records import Text
 from parge.errors import InputError
@@ -105,6 +107,8 @@ def text_in(path: str, content: Text) -> tuple[Text, tuple[str, ...]]:
 
 
 def _is_utf8(text: Text) -> bool:
+    if np.frombuffer(text, np.uint8).max(initial=0) < 128:
+        return True
     pieces = (text[start : start + _PIECE] for start in range(0, len(text), _PIECE))
     try:
         deque(codecs.iterdecode(pieces, "utf-8"), maxlen=0)
