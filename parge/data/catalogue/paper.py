@@ -1,11 +1,12 @@
 """The bounds paper's 40 data sets: their catalogue, and the local cache of their files."""
 
+import csv
 import logging
 import os
 import shutil
-import tomllib
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from parge.data.dataset import Task
 from parge.errors import InputError, StorageError, unknown
@@ -18,7 +19,11 @@ ORIGIN = (
 )
 
 _CHECKSUMS = Path(__file__).with_name("paper_checksums.txt")
-_CATALOGUE = tomllib.loads(Path(__file__).with_name("paper_sets.toml").read_text(encoding="utf-8"))
+# `stem` starts the names of a set's files. The last columns are the test errors in Tables 3 and 4 of
+# Tsoulos, Tzallas and Karvounis, Computers 12(11):226, 2023.
+_SETS = Path(__file__).with_name("paper_sets.csv").read_text(encoding="utf-8").splitlines()
+_CATALOGUE: dict[str, dict[str, Any]] = {row["name"]: row for row in csv.DictReader(_SETS)}
+_METHODS = ("genetic", "adam", "rprop", "neat", "proposed")
 NAMES = tuple(_CATALOGUE)
 
 
@@ -30,7 +35,7 @@ def _entry(name: str) -> dict:
 
 def published() -> dict[str, dict[str, float]]:
     """The paper's test errors by set and by column of its tables: percent misclassified, or MSE."""
-    return {name: dict(entry["published"]) for name, entry in _CATALOGUE.items()}
+    return {name: {method: float(row[method]) for method in _METHODS} for name, row in _CATALOGUE.items()}
 
 
 def credit(name: str) -> str:
