@@ -320,6 +320,7 @@ def test_a_header_is_told_from_data(read, content, header, rows):
         ("x,y\n1,a\n1e999,b\n", "'1e999' is infinite"),
         ("x,x,y\n1,2,a\n3,4,b\n", "columns 1 and 2 have the duplicate name 'x'"),
         ("x\ty\n1,234\ta\n2,500\tb\n", "decimal comma or a thousands separator"),
+        ("x\tw\tz\ty\n0.5\t1,5\t1,234\ta\n0.5\t2,5\t7\tb\n", "decimal comma or a thousands separator"),
         ("x;z;y\n1,5;1.234;a\n2,5;2.500;b\n", "'1.234' has a point"),
         ('x,y\n"1,234.5",a\n"2.500,0",b\n', "not a plain number"),
         ("x,y\n" + "".join(f"{'$£'[i % 2]}{i}.50,{i % 2}\n" for i in range(12)), "not a plain number"),

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 
@@ -114,13 +113,11 @@ def _even_numbers(text: Text, separator: str) -> int:
 def _decimal_mark(body: list[Record], separator: str) -> str:
     """Empty if the numbers leave it open."""
     written = [cell for record in body for cell in record.cells]
-
-    def numbers_with(mark: str) -> Iterator[str]:
-        return (cell for cell in written if mark in cell and not cells.is_word(cell))
-
-    if not all(map(cells.may_group_thousands, numbers_with("."))):
-        return "."
-    if separator == "," or not (commas := list(numbers_with(","))):
-        return ""
+    points = (cell for cell in written if "." in cell and not cells.is_word(cell))
+    commas = (cell for cell in written if "," in cell and not cells.is_word(cell))
+    point = not all(map(cells.may_group_thousands, points))
     # Semicolons are what spreadsheets write where the comma is the decimal mark.
-    return "," if separator == ";" or not all(map(cells.may_group_thousands, commas)) else ""
+    comma = any(separator == ";" or not cells.may_group_thousands(cell) for cell in commas)
+    if point == comma or (comma and separator == ","):
+        return ""
+    return "." if point else ","
