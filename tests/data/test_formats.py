@@ -1,9 +1,12 @@
+import bz2
 import csv
 import gzip
 import io
+import lzma
 import resource
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -15,7 +18,6 @@ from numpy.testing import assert_array_equal
 
 from parge.data.dataset import Feature
 from parge.data.load import load, source_for
-from parge.data.readers import files, parser
 from parge.errors import InputError
 
 CLEAN = "size,colour,count,kind\n1.5,grün,3,a\n-2.25,dark red,?,b\n0.125,grün,7,a\n4.0,dark red,1,b\n"
@@ -36,6 +38,14 @@ def workbook(**sheets):
     content = io.BytesIO()
     book.save(content)
     return content.getvalue()
+
+
+def zipped(*names):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name in names:
+            archive.writestr(zipfile.ZipInfo(name), CLEAN, zipfile.ZIP_DEFLATED)
+    return stream.getvalue()
 
 
 SAVED = {
@@ -63,6 +73,9 @@ SAVED = {
     "pandas index": "".join(f"{i - 1 if i else ''},{','.join(row)}\n" for i, row in enumerate(ROWS)),
     "R row names": "".join(f"{f'{i},' if i else ''}{','.join(row)}\n" for i, row in enumerate(ROWS)),
     "gzip": gzip.compress(CLEAN.encode(), mtime=0),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zip": zipped("data/", "data/table.csv", "__MACOSX/._table.csv"),
     **{f"missing as {mark!r}": CLEAN.replace("?", mark) for mark in ("", "NA", "<null>", "NaN", "#DIV/0!")},
 }
 
@@ -70,8 +83,8 @@ SAVED = {
 @pytest.fixture(params=[1, 30, 1 << 20])
 def any_blocks(request, monkeypatch):
     """A large file is mapped, and parsed in blocks. Neither must show."""
-    monkeypatch.setattr(files, "_PIECE", request.param)
-    monkeypatch.setattr(parser, "_BLOCK_BYTES", request.param)
+    monkeypatch.setattr("parge.data.readers.content._PIECE", request.param)
+    monkeypatch.setattr("parge.data.readers.parser._BLOCK_BYTES", request.param)
 
 
 @pytest.mark.usefixtures("any_blocks")
@@ -105,6 +118,12 @@ def test_formatted_numbers_are_read_as_plain_ones(read, style):
     dataset, summary = read("x,y\n" + "".join(f'"{style(value)}",{value > 0}\n' for value in values))
     assert dataset.features[:, 0].tolist() == values
     assert "formatted numbers" in summary.line()
+
+
+def test_decimal_points_elsewhere_show_that_a_comma_groups_thousands(read):
+    dataset, summary = read('x,count,y\n0.5,"3,363",a\n2.25,12,b\n')
+    assert_array_equal(dataset.features, [[0.5, 3363], [2.25, 12]])
+    assert "formatted numbers are read as plain ones ('count')" in summary.line()
 
 
 @pytest.mark.usefixtures("any_blocks")
@@ -152,6 +171,14 @@ def test_sparse_arff_leaves_out_zeros_and_first_values(read):
     assert_array_equal(dataset.targets, [1, 0, 0, 1])
 
 
+def test_arff_weights_stay_with_their_rows(read):
+    head = "@relation r\n@attribute a real\n@attribute c {p,'q}'}\n@data\n"
+    dataset, summary = read(head + "1,p,{2}\n% none\n2,?,{3}\n{0 3, 1 'q}'}, {.5} % why\n4,'q}'\n5 p {4}\n")
+    assert_array_equal(dataset.features[:, 0], [1, 3, 4, 5])
+    assert_array_equal(dataset.weights, [2, 0.5, 1, 4])
+    assert "weights" in summary.line()
+
+
 def test_arff_dates_follow_their_pattern(read):
     head = """@relation r\n@attribute d date "dd/MM/yyyy HH'h'"\n"""
     head += "@attribute e date\n@attribute c {p,q}\n@data\n"
@@ -176,9 +203,16 @@ def test_parquet_reads_as_its_csv_does(read):
     assert_array_equal(one.features, other.features)
 
 
+def test_parquet_leaves_out_nested_columns(read):
+    frame = pd.DataFrame({"x": [1.5, 2.5], "tags": [[1], [2, 3]], "y": ["a", "b"]})
+    dataset, summary = read(frame.to_parquet(), "table.parquet")
+    assert dataset.schema.header == ("x", "y")
+    assert "left out 'tags'" in summary.line()
+
+
 def test_parquet_names_its_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match=r"parge\[parquet\]"):
+    with pytest.raises(InputError, match="`parquet` extra"):
         read("PAR1PAR1", "table.parquet")
 
 
@@ -198,6 +232,15 @@ def test_a_word_far_down_a_column_leaves_the_cells_above_as_written(read):
 )
 def test_columns_that_are_lined_up(read, content):
     assert_array_equal(read(content)[0].features, [[1.5, 2], [3, 4], [5, 6]])
+
+
+def test_a_last_row_graded_average_is_data(read):
+    assert read("grade,y\ngood,1.5\ngood,2.5\naverage,0.5\n")[1].rows == 3
+
+
+def test_another_format_is_named_under_its_compression(read):
+    with pytest.raises(InputError, match=r"does not read \.jsonl files"):
+        read(gzip.compress(b'{"x": 1, "y": 2}\n' * 3), "table.jsonl.gz")
 
 
 def test_options_override_the_header_and_the_separator(read):
@@ -277,19 +320,24 @@ def test_a_header_is_told_from_data(read, content, header, rows):
         ("x,y\n1,a\n1e999,b\n", "'1e999' is infinite"),
         ("x,x,y\n1,2,a\n3,4,b\n", "columns 1 and 2 have the duplicate name 'x'"),
         ("x\ty\n1,234\ta\n2,500\tb\n", "decimal comma or a thousands separator"),
+        ("x\tw\tz\ty\n0.5\t1,5\t1,234\ta\n0.5\t2,5\t7\tb\n", "decimal comma or a thousands separator"),
         ("x;z;y\n1,5;1.234;a\n2,5;2.500;b\n", "'1.234' has a point"),
         ('x,y\n"1,234.5",a\n"2.500,0",b\n', "not a plain number"),
         ("x,y\n" + "".join(f"{'$£'[i % 2]}{i}.50,{i % 2}\n" for i in range(12)), "not a plain number"),
         ("x,y\n" + "".join(f"{i} kg,{i % 2}\n" for i in range(12)), "not a plain number"),
         ("n,x,y\na,1,1.5\na,2,2.5\nTotal,3,4\n", "line 4, column 'n': 'Total' marks a row of totals"),
+        ("n,x,y\na,1,1.5\na,2,2.5\nAverage,1.5,2\n", "line 4, column 'n': 'Average' marks a row"),
         (bytes(range(256)), "not plain text"),
         (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged gzip"),
-        (b"PK\x03\x04 cut short", "damaged or is not an xlsx"),
+        (b"PK\x03\x04 cut short", "damaged zip or xlsx"),
+        (lzma.compress(CLEAN.encode())[:-12], "damaged xz"),
+        (zipped("a.csv", "b.csv"), "nor a zip archive of one file"),
         ("3\n2\n1 2\n3 4\n", "line 3: found 2 cells, but the file declares 3"),
         ("@relation r\n@attribute a real\n", "no @data"),
         ("@relation r\n@attribute a real\n@attribute b real\n@data\n{2 1}\n", "line 5: .2. is not an attr"),
         ("@relation r\n@attribute a real\n@attribute b {p,q}\n@data\n1,p\n2,r\n", "line 6.*does not fit"),
         ("@relation r\n@attribute a relational\n@data\n", "cannot read the attribute"),
+        ("@relation r\n@attribute a real\n@attribute b real\n@data\n1,2,{0}\n", "line 5: the weight 0"),
         ("1 1:2\n2 1:x\n", "starts as a LIBSVM file"),
         (b"PAR1 cut short PAR1", "damaged or is not a Parquet"),
         ("@relation r\n@attribute a real\n@attribute b real\n@data\nx,1\ny,2\n", "line 5, column 'a'"),
@@ -328,8 +376,8 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, start, length, dama
 
 def test_reading_a_file_does_not_import_the_slow_libraries(write):
     script = (
-        "import sys; from parge.data.load import *; load(source_for(sys.argv[1]), None);"
-        "assert not {'sklearn', 'pooch', 'openpyxl'} & set(sys.modules)"
+        "import sys; from parge.data.load import *; load(source_for(sys.argv[1]), 2);"
+        "assert not {'sklearn', 'scipy', 'pooch', 'openpyxl', 'clevercsv', 'ftfy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, write(CLEAN)], check=True)
 

@@ -22,6 +22,8 @@ from parge.errors import InputError
 
 _ADVICE = ", or give --task classification if these are labels"
 _CLASS_HEADING = re.compile(r"class|label|category|species|digit|cluster", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+_MEAN = re.compile(r"(average|avg|mean)[.:]?", re.IGNORECASE)
 _FEW_CODES = 10
 _MOST_CODES = 30
 
@@ -46,6 +48,19 @@ def with_target(table: RawTable, target: int) -> RawTable:
             f"{table.origin}: no row has a value for the target {table.name(target)!r}; check --target"
         )
     return table if present.all() else table.take(np.flatnonzero(present))
+
+
+def refuse_total_row(table: RawTable, target: int) -> None:
+    """A spreadsheet's closing row of sums or means would otherwise be trained on."""
+    last, values = len(table.lines) - 1, table.numbers[:, target]
+    for column, words in table.words.items():
+        code = words.codes[last]
+        label = words.values[code] if column != target and code >= 0 and words.counts[code] == 1 else ""
+        # "average" may be a grade as well.
+        if _TOTAL.fullmatch(label) or (
+            _MEAN.fullmatch(label) and np.isclose(values[-1], values.mean(), 0.01)
+        ):
+            raise table.fault(last, column, "marks a row of totals or means, not of data; delete that row")
 
 
 def choose_task(table: RawTable, column: int, given: Task | None) -> tuple[Task, str]:
@@ -98,10 +113,8 @@ def target_cells(table: RawTable, column: int, task: Task) -> Cells:
         else:
             first_rows = np.searchsorted(np.maximum.accumulate(codes), np.arange(len(values)))
             labels = TextColumn(list(map(cells.tidy, table.written(column, first_rows))), codes)
-    owner = f"{table.origin}: the target {table.name(column)!r}"
-    limits.require_at_most(
-        limits.MAX_CLASSES, len(labels.values), "classes", owner, "; check --target and --task"
-    )
+    owner, advice = f"{table.origin}: the target {table.name(column)!r}", "; check --target and --task"
+    limits.require_at_most(limits.MAX_CLASSES, len(labels.values), "classes", owner, advice)
     return labels
 
 
@@ -116,17 +129,15 @@ def require_plausible(whole: RawTable, column: int, target: Cells, guessed: bool
         raise InputError(f"{subject} has {labels}, so they are not classes; {advice}, or check --task")
     if not guessed:
         return
-    if 2 * rows < len(whole.lines):
-        raise InputError(
-            f"{subject} is empty in {len(whole.lines) - rows:,} of {len(whole.lines):,} rows; {advice}"
-        )
+    if 2 * rows < (total := len(whole.lines)):
+        raise InputError(f"{subject} is empty in {total - rows:,} of {total:,} rows; {advice}")
     meaning = meaning_of(whole.headings[column])
     if isinstance(target, TextColumn):
         identifies = meaning is Meaning.SUBJECT and len(counts) > _FEW_CODES
     elif meaning is Meaning.NUMBERING:
         identifies = rows > 2 and (np.diff(target) == 1).all()
     else:
-        identifies = meaning in (Meaning.SUBJECT, Meaning.IDENTIFIER) and (target == np.round(target)).all()
+        identifies = meaning.identifies and (target == np.round(target)).all()
     if identifies:
         raise InputError(f"{subject} looks like an identifier; {advice}")
 
