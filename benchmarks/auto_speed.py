@@ -32,7 +32,8 @@ from support import (
 # isort: split
 import numpy as np
 import pandas as pd
-from auto_accuracy import Split, splits_in
+from auto_accuracy import splits_in
+from trials import Split
 
 from parge import PargeClassifier, PargeRegressor
 from parge.methods.designs.portfolio import FOR_CLASSES, FOR_VALUES
@@ -45,20 +46,10 @@ from parge.store.models import read_model
 ROWS, INPUTS, STEPS = 2000, 12, 1000  # of the kernel's comparison
 
 
-def catboost_trial(split: Split) -> tuple[float, float]:
-    import catboost
-
-    kind = catboost.CatBoostClassifier if split.task == "classification" else catboost.CatBoostRegressor
-    table = pd.concat(
-        [pd.get_dummies(split.table.iloc[:, :-1], dtype=float), split.table.iloc[:, -1]], axis=1
-    )
-    return split._replace(table=table).trial(kind(thread_count=1, verbose=False, allow_writing_files=False))
-
-
 def suite(options: argparse.Namespace) -> None:
     splits = list(splits_in(options.paths[0], 1 if options.quick else 3))
-    splits[0].trial(splits[0].parge(designs=1))  # loads the kernels
-    runs = [(split.task, split.trial(split.parge())[1], catboost_trial(split)[1]) for split in splits]
+    splits[0].of_parge(designs=1)  # loads the kernels
+    runs = [(split.task, split.of_parge()[1], split.of_peer("CatBoost")[1]) for split in splits]
     runs = pd.DataFrame(runs, columns=["task", "auto", "catboost"])
     means = pd.concat([runs.groupby("task").mean(), runs.iloc[:, 1:].mean().to_frame("all").T])
     rows = ([name, ours, theirs, ours / theirs] for name, (ours, theirs) in means.iterrows())
@@ -69,9 +60,8 @@ def large_table(path: Path) -> tuple[str, pd.DataFrame]:
     if path.suffix == ".csv":
         table = pd.read_csv(path)
         return "regression", table[[*table.columns[1:], table.columns[0]]]
-    return "classification", pd.read_csv(path, comment="@", header=None, skipinitialspace=True).add_prefix(
-        "x"
-    )
+    table = pd.read_csv(path, comment="@", header=None, skipinitialspace=True)
+    return "classification", table.add_prefix("x")
 
 
 def large(options: argparse.Namespace) -> None:
@@ -82,7 +72,7 @@ def large(options: argparse.Namespace) -> None:
             table = table.sample(frac=1, random_state=0)
             for part in [table] if options.quick else [table[: len(table) // 10], table]:
                 split = Split(path.name, task, part, np.arange(len(part)) % 3 == 0)
-                ours, theirs = split.trial(split.parge()), catboost_trial(split)
+                ours, theirs = split.of_parge(), split.of_peer("CatBoost")
                 yield [path.name, len(part), f"{ours[0]:.2f}", f"{theirs[0]:.2f}", ours[1], theirs[1]]
 
     header = ["", "Rows", "auto's error", "CatBoost's error", "auto's seconds", "CatBoost's seconds"]

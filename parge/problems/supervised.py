@@ -11,6 +11,7 @@ import numpy as np
 from parge.network.architecture import Network
 from parge.network.kernels.boxes import E_MIN, box_extremes, combined, sampled
 from parge.network.kernels.compiled import compile_kernels
+from parge.network.kernels.forward import UNITS_AT_ONCE
 from parge.network.kernels.gradient import chunk_count, gradients
 from parge.network.kernels.lanes import LANES
 from parge.network.kernels.losses import losses
@@ -25,13 +26,14 @@ _FIRST_BOX_WORK = 0.2  # it has no other to share its units with
 _MOST_OUTPUTS = 1 << 20  # that are held at once
 _LONGEST_SEARCH = 0.2  # seconds that a compiled search runs before parge looks for a stop
 _SHARED_SEARCH = 4e-4  # seconds for a batch of its trials, from which threads and ranks repay Python's cost
-_KEPT_TRIALS = 0.15  # about what part of them improve the point
+_KEPT_TRIALS = 0.2  # about what part of them improve the point
 
 
 def _trials_at_once(network: Network) -> tuple[int, float]:
     """The number that best weighs shared units against void trials, and how many losses' work they are."""
     unit, head = network.inputs + 14, network.outputs * (network.hidden + 8)
-    count = max(1, round(math.sqrt(2 * network.hidden * unit / (unit + head) / _KEPT_TRIALS)))
+    ideal = math.sqrt(2 * network.hidden * unit / (unit + head) / _KEPT_TRIALS)
+    count = max(1, UNITS_AT_ONCE * round((network.hidden + ideal) / UNITS_AT_ONCE) - network.hidden)
     return count, (network.hidden * unit + count * (unit + head)) / (network.hidden * unit + head)
 
 

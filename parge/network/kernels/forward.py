@@ -30,6 +30,7 @@ from parge.network.kernels.lanes import (
 )
 
 SIZES = "UniTuple(i8, 4)"
+UNITS_AT_ONCE = 5  # in `activate`, which keeps the multiply-add pipes full
 _PIECE_CELLS = 1 << 16  # that stay in cache while they are prepared
 
 
@@ -75,10 +76,10 @@ def activate(
     count: int,
     activations: np.ndarray,
 ) -> None:
-    """Activate the first `count` of `units`. Five at a time keep the multiply-add pipes full."""
+    """Activate the first `count` of `units`."""
     inputs, _, outputs, _ = sizes
     stride, start, last = outputs + inputs + 1, block * rows.shape[1] * LANES, count - 1
-    for first in range(0, count, 5):
+    for first in range(0, count, UNITS_AT_ONCE):
         u0, u1, u2 = units[first], units[min(first + 1, last)], units[min(first + 2, last)]
         u3, u4 = units[min(first + 3, last)], units[min(first + 4, last)]
         w0, w1, w2 = u0 * stride + outputs, u1 * stride + outputs, u2 * stride + outputs
