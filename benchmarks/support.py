@@ -3,7 +3,6 @@
 import contextlib
 import os
 import platform
-import signal
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
@@ -94,22 +93,13 @@ def launcher(ranks: int) -> list[str]:
     return [str(beside) if beside.exists() else "mpirun", "-n", str(ranks)] if ranks > 1 else []
 
 
-def measured(*words: object, cap: float | None = None) -> Outcome | None:
-    """Run a command. None if it took longer than `cap` seconds."""
+def measured(*words: object) -> Outcome:
     command = [str(word) for word in words]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", _MEASURE, *command], process_group=0, **pipes) as process:
-        try:
-            output, _ = process.communicate(timeout=cap)
-        except subprocess.TimeoutExpired:
-            os.killpg(process.pid, signal.SIGKILL)
-            return None
-        except KeyboardInterrupt:
-            os.killpg(process.pid, signal.SIGINT)
-            raise
+    process = subprocess.run([sys.executable, "-c", _MEASURE, *command], **pipes)
     if process.returncode not in (0, 75):
         sys.exit(f"`{' '.join(command)}` ended with status {process.returncode}")
-    *lines, figures = output.splitlines()
+    *lines, figures = process.stdout.splitlines()
     return Outcome(*map(float, figures.split()), "\n".join(lines))
 
 
