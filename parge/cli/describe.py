@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from parge.cli.phrases import counted
 from parge.network.design import Design
 from parge.network.models import EnsembleModel, GraphModel, LayeredModel, Model
 from parge.store.models import read_model, read_origin
+from parge.text import counted
 
 
 def facts_of(path: Path) -> dict[str, Any]:

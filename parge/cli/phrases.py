@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 
 from parge.store.status import Status
+from parge.text import counted
 
 
 def duration(seconds: float) -> str:
@@ -11,10 +12,6 @@ def duration(seconds: float) -> str:
         return f"{seconds:.1f} s"
     minutes, seconds = divmod(round(seconds), 60)
     return f"{minutes // 60} h {minutes % 60:02} min" if minutes >= 60 else f"{minutes} min {seconds:02} s"
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def time_left(status: Status) -> str:

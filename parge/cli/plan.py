@@ -4,8 +4,9 @@ from argparse import Namespace
 
 from parge.cli import FINISHED
 from parge.cli.jobs import job_of
-from parge.cli.phrases import counted, duration
+from parge.cli.phrases import duration
 from parge.errors import InputError
+from parge.text import counted
 
 MOST_RANKS = 100_000
 

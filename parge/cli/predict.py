@@ -8,13 +8,12 @@ import numpy as np
 
 from parge.cli import FINISHED, complain
 from parge.cli.data import source_of
-from parge.cli.phrases import counted
 from parge.data.load import read_for_model
 from parge.data.summary import cells_by_column
 from parge.errors import InputError, StorageError
 from parge.network.models import Model
 from parge.store.models import read_model
-from parge.text import spreadsheet_text
+from parge.text import counted, spreadsheet_text
 
 _ROWS_AT_ONCE = 1 << 16
 

@@ -3,9 +3,10 @@
 from argparse import Namespace
 
 from parge.cli import FINISHED
-from parge.cli.phrases import command, counted, failure_line, run_line, time_left
+from parge.cli.phrases import command, failure_line, run_line, time_left
 from parge.store.lock import writer_is_alive
 from parge.store.status import FAILURES, read_failures, read_status, require_study
+from parge.text import counted
 
 _FAILURES_SHOWN = 20
 

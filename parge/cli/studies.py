@@ -6,7 +6,7 @@ from pathlib import Path
 from parge.cli import FAILED, FINISHED, STOPPED, complain
 from parge.cli.display import watching
 from parge.cli.jobs import job_of, revision_of
-from parge.cli.phrases import command, counted, duration, failure_line
+from parge.cli.phrases import command, duration, failure_line
 from parge.cli.tables import show
 from parge.parallel.execute import execute_study
 from parge.parallel.master import Limits
@@ -16,6 +16,7 @@ from parge.store.gather import TABLE
 from parge.store.reading import read_results
 from parge.store.status import read_failures
 from parge.study.job import DEMO, Job, read_job
+from parge.text import counted
 
 _FAILURES_SHOWN = 5
 

@@ -10,7 +10,7 @@ from parge import slurm
 from parge.cli import FINISHED
 from parge.cli.display import Log
 from parge.cli.jobs import job_of, revision_of
-from parge.cli.phrases import command, counted
+from parge.cli.phrases import command
 from parge.data.catalogue import paper
 from parge.errors import InputError
 from parge.parallel.master import Limits
@@ -20,6 +20,7 @@ from parge.store.revise import revised_folder, study_after
 from parge.study.job import Job
 from parge.study.memory import memory_need
 from parge.study.study import Study
+from parge.text import counted
 
 _MARGIN = 1.5  # the estimate is rough
 _USUAL_DEFAULT = 1 << 30  # bytes for each core that few sites give less than

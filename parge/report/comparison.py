@@ -22,7 +22,7 @@ from parge.report.statistics import (
     sets_needed,
     signed_rank_test,
 )
-from parge.report.wording import counted
+from parge.text import counted
 
 Test = SignedRanks | CorrectedT | RankSums
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from parge.report.comparison import Comparison, Pair
 from parge.report.results import TaskResults
 from parge.report.statistics import ALPHA
-from parge.report.wording import counted, decimal, listed, p_text
+from parge.report.wording import decimal, listed, p_text
+from parge.text import counted
 
 _MOST_NAMES = 4
 _BETTER, _WORSE = "is significantly better than", "is significantly worse than"

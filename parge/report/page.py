@@ -10,7 +10,8 @@ from parge import __version__
 from parge.report.analysis import Analysis
 from parge.report.figures.canvas import Plot
 from parge.report.table import DAGGER, Table
-from parge.report.wording import counted, platform_warning, printable, protocol, provisional_mark
+from parge.report.wording import platform_warning, printable, protocol, provisional_mark
+from parge.text import counted
 
 
 @dataclass(frozen=True)

@@ -12,8 +12,9 @@ from parge.problems.objectives.definition import BBOB, OBJECTIVE
 from parge.report.measure import BY_CLASS, ERROR, Measure, metrics_for
 from parge.report.options import DEFAULTS, ReportOptions
 from parge.report.statistics import beats, ranks
-from parge.report.wording import counted, listed, unfinished_mark
+from parge.report.wording import listed, unfinished_mark
 from parge.study.study_results import StudyResults
+from parge.text import counted
 
 _SPLIT = ["dataset", "fold", "seed"]
 

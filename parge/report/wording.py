@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 
 from parge.study.study_results import StudyResults
+from parge.text import counted
 
 MISSING = "-"
 
@@ -15,10 +16,6 @@ _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udff
 def printable(text: str) -> str:
     """`text` on one line, with control characters spelled out, so that they cannot steer a display."""
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def decimal(value: float, like: float | None = None) -> str:

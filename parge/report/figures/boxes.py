@@ -9,8 +9,9 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from parge.report.figures import canvas
-from parge.report.wording import counted, unfinished_mark
+from parge.report.wording import unfinished_mark
 from parge.study.study_results import StudyResults
+from parge.text import counted
 
 _COMMANDS = ("NOTHING", "EXPAND", "DIVIDE")
 _TRIPLES_A_LINE = 5

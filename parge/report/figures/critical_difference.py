@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from parge.report.comparison import Comparison
 from parge.report.figures import canvas
 from parge.report.statistics import ALPHA
-from parge.report.wording import counted, p_text, unfinished_mark
+from parge.report.wording import p_text, unfinished_mark
+from parge.text import counted
 
 _ABOVE_AXIS = 0.62
 _BAR_PITCH = 0.07

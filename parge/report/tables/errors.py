@@ -12,7 +12,8 @@ from parge.report.measure import ERROR
 from parge.report.results import TaskResults
 from parge.report.statistics import geometric_mean, ranks
 from parge.report.table import Cell, Column, Row, Table
-from parge.report.wording import counted, decimal, mean_text, protocol
+from parge.report.wording import decimal, mean_text, protocol
+from parge.text import counted
 
 
 def error_table(results: TaskResults) -> Table:

@@ -6,8 +6,9 @@ from parge.problems.objectives import bbob
 from parge.report.results import TaskResults
 from parge.report.table import Cell, Column, Row, Table, count_cell
 from parge.report.tables.methods import acceptances
-from parge.report.wording import MISSING, cause, counted, decimal, unfinished_mark
+from parge.report.wording import MISSING, cause, decimal, unfinished_mark
 from parge.study.study_results import StudyResults
+from parge.text import counted
 
 
 def median_table(results: TaskResults) -> Table | None:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from parge.report.comparison import Comparison, Pair
 from parge.report.statistics import ALPHA, RankSums, SignedRanks, sets_needed
 from parge.report.table import Cell, Column, Row, Table
-from parge.report.wording import MISSING, counted, decimal, p_text
+from parge.report.wording import MISSING, decimal, p_text
+from parge.text import counted
 
 
 def wilcoxon_table(comparison: Comparison) -> Table:

@@ -4,7 +4,8 @@ from parge.report.comparison import Comparison
 from parge.report.friedman import FEWEST, Statistic
 from parge.report.statistics import ALPHA, ranks
 from parge.report.table import Cell, Column, Row, Table, count_cell
-from parge.report.wording import counted, p_text
+from parge.report.wording import p_text
+from parge.text import counted
 
 _ROUGH_BELOW = 10
 

@@ -7,7 +7,8 @@ from parge.report.results import TaskResults
 from parge.report.statistics import geometric_mean
 from parge.report.table import Cell, Column, Table
 from parge.report.tables.errors import average_cells, baseline_name
-from parge.report.wording import counted, listed, unfinished_mark
+from parge.report.wording import listed, unfinished_mark
+from parge.text import counted
 
 
 def score_table(results: TaskResults) -> Table | None:
