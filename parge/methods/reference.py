@@ -1,5 +1,6 @@
 """The one stage of a reference method. It draws the seed, and the case fits the estimator as it scores."""
 
+import inspect
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from parge.errors import unknown
 from parge.methods.settings.fields import setting
 from parge.methods.stage import Context, Stage, State
-from parge.problems.case import CaseFacts
+from parge.problems.case import CaseFacts, Setup
 from parge.problems.problem import ProblemSize
 from parge.problems.reference import BUILT_IN, new_estimator
 
@@ -29,7 +30,7 @@ class Reference(Stage):
     def finish(self, states: list[State], at: Context) -> State:
         return states[0]
 
-    def objection(self, case: CaseFacts) -> str | None:
+    def objection(self, case: CaseFacts, setup: Setup) -> str | None:
         from sklearn.utils import get_tags
 
         if case.task not in BUILT_IN["linear"]:
@@ -43,7 +44,11 @@ class Reference(Stage):
             strange = [name for name in self.params or () if name not in names]
             return str(unknown("parameter", strange[0], names) if strange else error)
         wanted = "classifier" if case.classes else "regressor"
-        return None if get_tags(estimator).estimator_type == wanted else f"it is not a {wanted}"
+        if get_tags(estimator).estimator_type != wanted:
+            return f"it is not a {wanted}"
+        if case.classes and setup.settings["class_weight"] != "none" and not _takes_weights(estimator):
+            return 'its fit takes no sample_weight; give this method class_weight = "none"'
+        return None
 
     @property
     def steps(self) -> int:
@@ -54,3 +59,8 @@ class Reference(Stage):
 
     def seconds(self, size: ProblemSize) -> float:
         return 0.05 + size.rows * size.inputs * 1e-5
+
+
+def _takes_weights(estimator: Any) -> bool:
+    parameters = inspect.signature(estimator.fit).parameters.values()
+    return any(one.name == "sample_weight" or one.kind is one.VAR_KEYWORD for one in parameters)

@@ -10,7 +10,7 @@ import numpy as np
 from parge.methods.settings.fields import MOST_MEMBERS, MOST_STEPS, setting
 from parge.network.kernels.boxes import sampled
 from parge.network.kernels.gradient import chunk_count
-from parge.problems.case import CaseFacts
+from parge.problems.case import CaseFacts, Setup
 from parge.problems.counter import EvaluationCounter, lowest
 from parge.problems.problem import Problem, ProblemSize
 
@@ -103,7 +103,7 @@ class Stage:
         """Whether the generation needs further steps."""
         return False
 
-    def objection(self, case: CaseFacts) -> str | None:
+    def objection(self, case: CaseFacts, setup: Setup) -> str | None:
         """Why it cannot run on a case. It is asked before anything runs."""
         return (
             "it needs a table's rows or exact gradients" if self.needs_table and case.is_objective else None

@@ -44,23 +44,26 @@ class ReferenceModel(Predictor):
         return 0
 
     def predictions(self, features: np.ndarray) -> Predictions:
-        values, estimator, inputs = self.predict(features), self.estimator, self.preparation.inputs(features)
+        estimator, inputs = self.estimator, self.preparation.inputs(features)
+        values = self._values(inputs)
         if not self.schema.classes:
             return Predictions(values)
         if hasattr(estimator, "predict_proba"):
             probabilities = self._by_class(estimator.predict_proba(inputs))
             return Predictions(values, probabilities, probabilities)
-        if not hasattr(estimator, "decision_function"):
+        # Margins of one class against another say nothing of one against the rest.
+        pairwise = getattr(estimator, "decision_function_shape", "") == "ovo" and len(estimator.classes_) > 2
+        if pairwise or not hasattr(estimator, "decision_function"):
             return Predictions(values, np.full((len(values), len(self.schema.classes)), np.nan))
         margins = estimator.decision_function(inputs)
         margins = np.column_stack([-margins, margins]) if margins.ndim == 1 else margins
         return Predictions(values, self._by_class(margins, absent=-np.inf))
 
     def predict(self, features: np.ndarray) -> np.ndarray:
-        outputs, classes = (
-            np.ravel(self.estimator.predict(self.preparation.inputs(features))),
-            self.preparation.classes,
-        )
+        return self._values(self.preparation.inputs(features))
+
+    def _values(self, inputs: np.ndarray) -> np.ndarray:
+        outputs, classes = np.ravel(self.estimator.predict(inputs)), self.preparation.classes
         return classes[outputs.astype(np.intp)] if len(classes) else self.preparation.in_target_units(outputs)
 
 

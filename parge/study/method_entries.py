@@ -156,7 +156,7 @@ def planned_for_cases(study: Study) -> Study:
     for spec in study.methods:
         for plan in Method(spec.recipe, spec.settings | {"max_evaluations": None}).plans:
             for case in study.cases:
-                if objection := plan.stage.objection(case):
+                if objection := plan.stage.objection(case, spec.setup):
                     raise InputError(f"{spec.label} cannot run on {case.name}: {objection}")
         plans = {kind: _summary(spec, kind) for kind in kinds}
         planned = plans.pop("table", [])

@@ -8,6 +8,7 @@ import parge
 from parge.store.reading import read_results
 
 SVM = {"name": "sklearn.svm:SVC", "params": {"C": 10}}
+NEIGHBOURS = {"name": "sklearn.neighbors:KNeighborsClassifier"}
 REGRESSION = {"name": "iris", "target": 1}
 
 
@@ -50,6 +51,7 @@ def test_the_built_in_references_learn_follow_the_seed_and_repeat_on_ranks(tmp_p
         (SVM | {"params": {"gama": 1}}, "iris", "the nearest is 'gamma'"),
         (SVM | {"params": {"C": -1}}, "iris", "'C' parameter of SVC must be"),
         (SVM | {"params": {"C": object()}}, "iris", "can hold only numbers"),
+        (NEIGHBOURS | {"class_weight": "balanced"}, "wine", "takes no sample_weight"),
         (SVM | {"params": 3}, "iris", "must be a table"),
         ({"name": "sklearn.ensemble:StackingClassifier"}, "iris", "missing 1 required"),
         ({"name": "ge-bounds", "trainer": "sklearn.svm:SVC"}, "iris", "cannot train a network"),
@@ -63,6 +65,18 @@ def test_a_method_that_cannot_run_is_refused_first(method, data, message, tmp_pa
     with pytest.raises(parge.InputError, match=message):
         parge.run({"datasets": [data], "methods": [method]}, tmp_path / "s")
     assert not list(tmp_path.iterdir())
+
+
+def test_a_reference_without_weights_can_stand_beside_weighted_ones(tmp_path):
+    methods = [NEIGHBOURS | {"class_weight": "none"}, SVM]
+    job = {"folds": 2, "datasets": ["wine"], "methods": methods, "settings": {"class_weight": "balanced"}}
+    assert len(parge.run(job, tmp_path)) == 4
+
+
+def test_margins_between_pairs_of_classes_give_no_auc(tmp_path):
+    pairwise = SVM | {"params": {"decision_function_shape": "ovo"}}
+    runs = parge.run({"folds": 2, "datasets": ["wine"], "methods": [pairwise]}, tmp_path)
+    assert runs["auc"].isna().all() and runs["f1"].min() > 0.9
 
 
 def test_a_reference_gives_no_model(tmp_path):

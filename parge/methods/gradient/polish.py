@@ -8,7 +8,7 @@ import numpy as np
 from parge.methods.gradient.descent import LocalSearch
 from parge.methods.settings.fields import MOST_STEPS, setting
 from parge.methods.stage import Context, State
-from parge.problems.case import CaseFacts
+from parge.problems.case import CaseFacts, Setup
 from parge.problems.counter import BudgetSpent
 from parge.problems.problem import ProblemSize
 
@@ -65,5 +65,5 @@ class Lbfgs(Polish):
     stretches = True
     left_out_under_noise = False
 
-    def objection(self, case: CaseFacts) -> str | None:
+    def objection(self, case: CaseFacts, setup: Setup) -> str | None:
         return "its finite differences would measure nothing but the noise" if case.noisy else None
