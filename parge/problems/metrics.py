@@ -46,18 +46,18 @@ def confusion(targets: np.ndarray, predictions: np.ndarray, classes: int) -> np.
 
 def count_scores(matrix: np.ndarray) -> dict[str, float]:
     """Recall is averaged over the classes that occur, and F1 over those that occur or are predicted."""
-    counts = list(
-        zip(matrix.diagonal().tolist(), matrix.sum(1).tolist(), matrix.sum(0).tolist(), strict=True)
-    )
-    recalls = [right / true for right, true, _ in counts if true]
-    f1s = [2 * right / (true + said) for right, true, said in counts if true + said]
+    right, true, said = matrix.diagonal().tolist(), matrix.sum(1).tolist(), matrix.sum(0).tolist()
+    recalls = [hits / rows for hits, rows in zip(right, true, strict=True) if rows]
+    f1s = [2 * hits / sum(rows) for hits, *rows in zip(right, true, said, strict=True) if any(rows)]
     return {"balanced_accuracy": sum(recalls) / len(recalls), "f1": sum(f1s) / len(f1s)}
 
 
 def auc(targets: np.ndarray, confidences: np.ndarray) -> float:
     """Each class against the rest, averaged. It is not defined if any class has no row."""
-    areas = []
-    for index in range(confidences.shape[1] == 2, confidences.shape[1]):
+    if np.isnan(confidences).any():
+        return math.nan
+    areas, classes = [], confidences.shape[1]
+    for index in [1] if classes == 2 else range(classes):
         own = targets == index
         positive, negative = confidences[own, index], np.sort(confidences[~own, index])
         if not len(positive) or not len(negative):
@@ -75,9 +75,7 @@ def log_loss(targets: np.ndarray, probabilities: np.ndarray) -> float:
 
 def value_scores(targets: np.ndarray, predictions: np.ndarray) -> dict[str, float]:
     count, residuals = len(targets), predictions - targets
-    missed, spread = (
-        float(np.square(residuals).sum()),
-        float(np.square(targets - targets.sum() / count).sum()),
-    )
+    missed = float(np.square(residuals).sum())
+    spread = float(np.square(targets - targets.sum() / count).sum())
     r2 = math.nan if count < 2 else 1 - missed / spread if spread else float(not missed)
     return {"rmse": math.sqrt(missed / count), "mae": float(np.abs(residuals).sum()) / count, "r2": r2}

@@ -1,5 +1,6 @@
 """A trained model's scores on one fold, and the baseline's."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -35,17 +36,27 @@ class FoldScorer:
         found, arrays = _assessed(self._targets, predictions)
         if keep_predictions:
             arrays |= {"test_rows": self._rows, "predictions": predictions.values}
-            arrays |= (
-                {} if predictions.probabilities is None else {"probabilities": predictions.probabilities}
-            )
+            if predictions.probabilities is not None:
+                arrays["probabilities"] = predictions.probabilities
         return Scores(
             train_error, hidden=model.units, baseline_error=self._baseline_error, arrays=arrays, **found
         )
 
 
-def test_scores(model: Predictor, features: np.ndarray, targets: np.ndarray) -> dict[str, float]:
-    """Every one of `metrics.METRICS` that applies."""
-    return _assessed(targets, model.predictions(features))[0]
+def score_each(metric: str, model: Predictor, copies: np.ndarray, targets: np.ndarray) -> list[float]:
+    """One of `metrics.METRICS` for each copy of some rows. A call of a model costs more than a few rows do."""
+    features, size = copies.reshape(-1, copies.shape[2]), len(targets)
+    spans = [slice(start, start + size) for start in range(0, len(features), size)]
+    if metric == "test_error":  # it needs no probabilities
+        values = model.predict(features)
+        return [metrics.error(model.schema.task, targets, values[span]) for span in spans]
+    predictions = model.predictions(features)
+    return [_assessed(targets, _part(predictions, span))[0][metric] for span in spans]
+
+
+def _part(predictions: Predictions, rows: slice) -> Predictions:
+    values, *by_class = predictions
+    return Predictions(values[rows], *(None if columns is None else columns[rows] for columns in by_class))
 
 
 def _constant(targets: np.ndarray, classes: int, rows: int) -> Predictions:
@@ -59,20 +70,17 @@ def _constant(targets: np.ndarray, classes: int, rows: int) -> Predictions:
 
 def _assessed(targets: np.ndarray, predicted: Predictions) -> tuple[dict[str, float], dict[str, np.ndarray]]:
     """The scores, and the arrays from which the report draws."""
-    values = predicted.values
-    if predicted.confidences is None:
-        scores = {"test_error": metrics.error("regression", targets, values)} | metrics.value_scores(
-            targets, values
-        )
-        some = slice(None, None, -(-len(targets) // _SCATTER_POINTS))
-        return scores, {"scatter": np.array([targets[some], values[some]]).T}
+    values, confidences, probabilities = predicted
+    if confidences is None:
+        scores = metrics.value_scores(targets, values)
+        scores["test_error"] = metrics.error("regression", targets, values)
+        some = slice(None, None, math.ceil(len(targets) / _SCATTER_POINTS))
+        return scores, {"scatter": np.column_stack([targets[some], values[some]])}
     targets = targets.astype(np.intp)
-    matrix = metrics.confusion(targets, values, predicted.confidences.shape[1])
-    scores = {"test_error": metrics.error("classification", targets, values)} | metrics.count_scores(matrix)
-    scores["auc"] = (
-        np.nan if np.isnan(predicted.confidences).any() else metrics.auc(targets, predicted.confidences)
-    )
-    probabilities = predicted.probabilities
-    scores["log_loss"] = np.nan if probabilities is None else metrics.log_loss(targets, probabilities)
+    matrix = metrics.confusion(targets, values, confidences.shape[1])
+    scores = metrics.count_scores(matrix)
+    scores["test_error"] = metrics.error("classification", targets, values)
+    scores["auc"] = metrics.auc(targets, confidences)
+    scores["log_loss"] = math.nan if probabilities is None else metrics.log_loss(targets, probabilities)
     cells = matrix.nonzero()
-    return scores, {"confusion": np.array([*cells, matrix[cells]]).T}
+    return scores, {"confusion": np.column_stack([*cells, matrix[cells]])}

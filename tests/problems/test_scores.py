@@ -83,9 +83,9 @@ def test_a_studys_scores_are_those_of_its_stored_predictions(study):
         assert results.baselines(run.dataset).loc[run.fold].to_dict() == pytest.approx(baseline)
         scores = table.iloc[run.Index, 6:].drop(["evaluations", "seconds"]).dropna().to_dict()
         assert scores == pytest.approx(expected | {"baseline_error": baseline["test_error"]})
-        assert scoring.test_scores(
-            results.model(run.Index), data.features[rows], data.targets[rows]
-        ) == pytest.approx(expected)
+        model, twice = results.model(run.Index), np.stack([data.features[rows]] * 2)
+        for metric, score in expected.items():
+            assert scoring.score_each(metric, model, twice, data.targets[rows]) == pytest.approx([score] * 2)
 
 
 def test_the_arrays_that_the_report_draws(study):
