@@ -44,7 +44,7 @@ class FoldScorer:
 
 
 def score_each(metric: str, model: Predictor, copies: np.ndarray, targets: np.ndarray) -> list[float]:
-    """One of `metrics.METRICS` for each copy of some rows. A call of a model costs more than a few rows do."""
+    """One of `metrics.METRICS` for each copy of some rows. A model's call costs more than a few rows."""
     features, size = copies.reshape(-1, copies.shape[2]), len(targets)
     spans = [slice(start, start + size) for start in range(0, len(features), size)]
     if metric == "test_error":  # it needs no probabilities

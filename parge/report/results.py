@@ -52,6 +52,14 @@ class TaskResults:
         """These have no rows, so no baseline either."""
         return self.task == OBJECTIVE
 
+    @property
+    def noun(self) -> str:
+        return "objective" if self.of_objectives else "data set"
+
+    @property
+    def scored_on(self) -> str:
+        return "these very runs" if self.of_objectives else "the test rows"
+
     @cached_property
     def benchmarks(self) -> list[str]:
         return [case.name for case in self.study.datasets if case.function.startswith(BBOB)]
@@ -210,7 +218,7 @@ class TaskResults:
         return (
             f"Averages and comparisons use only the folds and seeds that all compared methods have {done}: "
             f"{counted(len(self.paired_runs) // len(self.compared), 'run')} each, "
-            f"on {len(self.paired_means)} of {counted(len(self.datasets), 'data set')}."
+            f"on {len(self.paired_means)} of {counted(len(self.datasets), self.noun)}."
         ) + (f" Not compared, for want of a {run}: {listed(waiting)}." if waiting else "")
 
     def _baselines(self, runs: pd.DataFrame, metric: str) -> pd.Series:

@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from parge.report.wording import paragraph
+
 Value = str | int | float | None
 
 _PROSE_WIDTH = 28
@@ -49,7 +51,7 @@ class Table:
 
     @property
     def caution(self) -> str:
-        return " ".join(filter(None, self.cautions))
+        return paragraph(*self.cautions)
 
     def note(self, mark: str = "Bold", flag: str = DAGGER) -> str:
         """The notes as one paragraph, for a format that calls its emphasis `mark` and its warning `flag`."""
@@ -58,7 +60,7 @@ class Table:
             f"{mark} marks {self.bold_means}." * any(cell.bold for cell in cells),
             f"{flag} marks a score no better than the baseline's." * any(cell.flagged for cell in cells),
         ]
-        return " ".join(filter(None, [*self.notes, *legend]))
+        return paragraph(*self.notes, *legend)
 
     def widths(self, measure: Callable[[str], int] = len) -> list[int]:
         """The characters that each column needs. Words may wrap, but numbers never do."""

@@ -18,6 +18,11 @@ def printable(text: str) -> str:
     return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
+def paragraph(*sentences: str) -> str:
+    """Those that are not empty."""
+    return " ".join(filter(None, sentences))
+
+
 def decimal(value: float, like: float | None = None) -> str:
     """`value` with the decimals that show three digits of `like`, so that a row's figures line up."""
     if not math.isfinite(value):

@@ -5,13 +5,13 @@ from pathlib import Path
 
 from parge.report.analysis import Analysis, TaskAnalysis
 from parge.report.figures.boxes import box_plots
-from parge.report.figures.canvas import report_style
 from parge.report.figures.confusion import confusion_plots
 from parge.report.figures.critical_difference import critical_difference_plots
 from parge.report.figures.curves import convergence_plots, error_curve_plots, loss_curve_plots
 from parge.report.figures.distributions import distribution_plots
 from parge.report.figures.importance import importance_plots
 from parge.report.figures.scatter import scatter_plots
+from parge.report.figures.style import report_style
 from parge.report.figures.sweeps import sweep_plots
 from parge.report.folder import replace_report
 from parge.report.formats.latex import as_latex, latex_document

@@ -7,7 +7,7 @@ import pytest
 
 from parge.report.comparison import Comparison
 from parge.report.figures.boxes import box_plots, program_text
-from parge.report.figures.canvas import labels, pages, report_style
+from parge.report.figures.canvas import labels, pages
 from parge.report.figures.confusion import confusion_plots
 from parge.report.figures.critical_difference import critical_difference_plots
 from parge.report.figures.curves import (
@@ -19,6 +19,7 @@ from parge.report.figures.curves import (
 )
 from parge.report.figures.distributions import distribution_plots
 from parge.report.figures.scatter import scatter_plots
+from parge.report.figures.style import report_style
 from parge.report.figures.sweeps import sweep_plots
 from parge.report.options import ReportOptions
 from parge.report.predictions import TaskPredictions

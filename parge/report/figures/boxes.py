@@ -50,24 +50,22 @@ def _box_plot(study: StudyResults, row: int, key: str) -> canvas.Plot:
     before, after, program = (study.array(name, row) for name in ("start_box", "box", "program"))
     changed = np.any(before != after, axis=0)
     lines = _program_lines(program.reshape(-1, 3))
-    mark = unfinished_mark(study)
     method, dataset = canvas.label(run["method"], 18), canvas.label(run["dataset"], 18)
     title = f"{method} on {dataset}, fold {run['fold']}, seed {run['seed']}"
-    top = 0.12 + 0.125 * len(lines)
+    top = 0.32 + 0.125 * len(lines)
     figure, (axes,) = canvas.panel_grid(
-        [title], height=1.8, left=0.55, gap=0, top=top + 0.2, bottom=canvas.footer_height(mark)
+        [title], x_label="Weight", mark=unfinished_mark(study), height=1.8, left=0.55, gap=0, top=top
     )
     _draw_bounds(axes, before, after, changed)
-    canvas.write(figure, 0.55, figure.get_figheight() - 0.15, "Evolved program", size=8)
-    canvas.write(
-        figure, 0.55, figure.get_figheight() - 0.22, "\n".join(lines), va="top", size=6.2, linespacing=1.4
-    )
+    height = figure.get_figheight()
+    canvas.write(figure, 0.55, height - 0.15, "Evolved program", size=8)
+    canvas.write(figure, 0.55, height - 0.22, "\n".join(lines), va="top", size=6.2, linespacing=1.4)
     caption = (
         f"The box of {run['method']} before and after evolution, in its run of median test error on "
         f"{run['dataset']}. The program changed the bounds of {changed.sum():,} of "
         f"{counted(len(changed), 'weight')}."
     )
-    return canvas.finish(figure, key, caption, x_label="Weight", mark=mark, program=program_text(program))
+    return canvas.saved(figure, key, caption, program=program_text(program))
 
 
 def _program_lines(program: np.ndarray) -> list[str]:

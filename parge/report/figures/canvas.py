@@ -1,20 +1,19 @@
-"""Panels at fixed places, the report's style, and saving. A layout engine would draw each figure twice."""
+"""Panels and legends at fixed places, and saving. A layout engine would draw each figure twice."""
 
 import io
 import math
-import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
-import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
-from matplotlib.typing import LineStyleType
 
+from parge.report.figures.style import colour, dashes, dots
 from parge.report.table import Value
 from parge.report.wording import printable
 
@@ -24,42 +23,8 @@ COLUMNS = 3
 LINE = 0.15
 LETTER = 0.066
 
+_LEGEND_LINE = 1.1 * LINE
 _PANELS_A_PAGE = 12
-_COLOURS = (
-    "#0072b2",
-    "#d55e00",
-    "#009e73",
-    "#cc79a7",
-    "#e69f00",
-    "#56b4e9",
-    "#222222",
-    "#7b52ab",
-    "#8c6d31",
-    "#8a8a8a",
-)
-_DASHES: tuple[LineStyleType, ...] = ("solid", "dashed", "dotted", "dashdot")
-_MARKERS = "os^D"
-_EAST_ASIAN_FONTS = ("Noto Sans CJK JP", "Noto Sans CJK SC", "Arial Unicode MS", "Microsoft YaHei")
-_STYLE = {
-    "font.size": 7.5,
-    "text.parse_math": False,  # a dollar sign in a name is a dollar sign
-    "axes.titlesize": 8,
-    "axes.titley": 1.0,
-    "axes.titlepad": 4,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.linewidth": 0.6,
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": "#e8e8e8",
-    "grid.linewidth": 0.5,
-    **{f"{axis}tick.{key}": v for axis in "xy" for key, v in (("labelsize", 7), ("major.width", 0.6))},
-    **{f"{axis}tick.major.{key}": 2.5 for axis in "xy" for key in ("size", "pad")},
-    "legend.frameon": False,
-    "svg.fonttype": "none",  # the browser has more scripts than matplotlib's font
-    "svg.hashsalt": "parge",
-    "pdf.fonttype": 42,  # many publishers refuse the default, Type 3
-}
 
 
 Panel = TypeVar("Panel")
@@ -92,58 +57,37 @@ class Legend:
     heading: str = ""
     dots: bool = False
 
-    @property
+    @cached_property
     def height(self) -> float:
-        return 0.1 + 0.2 * bool(self.heading) + LINE * 1.1 * math.ceil(len(self.names) / self._columns)
+        return self._top + _LEGEND_LINE * math.ceil(len(self.names) / self._columns)
 
     @property
-    def _columns(self) -> int:
-        return int(WIDTH / (0.6 + LETTER * max(map(len, self._labels), default=0)))
+    def _top(self) -> float:
+        return 0.1 + 0.2 * bool(self.heading)
 
-    @property
+    @cached_property
     def _labels(self) -> list[str]:
         return labels(self.names.values(), 40)
 
+    @cached_property
+    def _entry_width(self) -> float:
+        return 0.45 + LETTER * max(map(len, self._labels), default=0)
+
+    @property
+    def _columns(self) -> int:
+        return max(1, min(len(self.names), int(WIDTH / self._entry_width)))
+
     def draw(self, figure: Figure) -> None:
-        write(figure, WIDTH / 2, figure.get_figheight() - 0.16, self.heading, ha="center", size=8.5)
-        if not self.names:
-            return
-        styles = (dots(i) if self.dots else {"color": colour(i), "linestyle": dashes(i)} for i in self.names)
-        legend = figure.legend(
-            [Line2D([], [], **style) for style in styles],
-            [""] * len(self.names),
-            loc="upper center",
-            bbox_to_anchor=(0.5, 1 - 0.18 * bool(self.heading) / figure.get_figheight()),
-            ncols=self._columns,
-        )
-        # Some versions of matplotlib drop an entry whose label starts with an underscore.
-        for text, name in zip(legend.get_texts(), self._labels, strict=True):
-            text.set_text(name)
-
-
-@contextmanager
-def report_style() -> Iterator[None]:
-    """Draw in here. The user's own matplotlib settings do not apply, and are back afterwards."""
-    installed = set(fontManager.get_font_names())
-    fonts = ["DejaVu Sans", *(font for font in _EAST_ASIAN_FONTS if font in installed), "sans-serif"]
-    style: Any = ["default", _STYLE, {"font.family": fonts}]
-    with matplotlib.style.context(style), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from font|Matplotlib currently does not support")
-        yield
-
-
-def colour(method_index: int) -> str:
-    return _COLOURS[method_index % len(_COLOURS)]
-
-
-def dashes(method_index: int) -> LineStyleType:
-    """Tells methods apart once the colours repeat."""
-    return _DASHES[method_index // len(_COLOURS) % len(_DASHES)]
-
-
-def dots(method_index: int) -> dict[str, Any]:
-    marker = _MARKERS[method_index // len(_COLOURS) % len(_MARKERS)]
-    return {"color": colour(method_index), "marker": marker, "markersize": 2.8, "linestyle": "none"}
+        """Matplotlib's own legend measures each entry many times over."""
+        height, left = figure.get_figheight(), (WIDTH - self._columns * self._entry_width) / 2 + 0.08
+        write(figure, WIDTH / 2, height - 0.16, self.heading, ha="center", size=8.5)
+        for place, (index, name) in enumerate(zip(self.names, self._labels, strict=True)):
+            row, column = divmod(place, self._columns)
+            x, y = left + column * self._entry_width, height - self._top - _LEGEND_LINE * (row + 0.5)
+            ends = np.array([x + 0.18] if self.dots else [x, x + 0.22]) / WIDTH
+            look = dots(index) if self.dots else {"color": colour(index), "linestyle": dashes(index)}
+            figure.add_artist(Line2D(ends, [y / height] * len(ends), **look))
+            write(figure, x + 0.28, y, name, va="center_baseline")
 
 
 def labels(names: Iterable[str], length: int = 28) -> list[str]:
@@ -186,16 +130,19 @@ def pages(
 def panel_grid(
     titles: Sequence[str | tuple[str, str]],
     *,
+    x_label: str,
+    mark: str,
     height: float,
     left: float,
     gap: float,
+    y_label: str = "",
+    legend: Legend | None = None,
     top: float = 0,
-    bottom: float = 0,
     below: float = 0.26,
     columns: int = 0,
     widest: float = WIDTH,
 ) -> tuple[Figure, list[Axes]]:
-    """A titled panel for each of `titles`, in rows, leaving `top` and `bottom` free for other things.
+    """A titled panel for each of `titles`, in rows, leaving `top` free for other things.
 
     A title of two names takes two lines.
     """
@@ -204,7 +151,8 @@ def panel_grid(
     rows = math.ceil(len(titles) / columns)
     above, right = 0.11 + 0.13 * max(map(len, lines)), 0.15
     pitch = above + height + below
-    total = top + rows * pitch + bottom
+    bottom = footer_height(mark)
+    total = top + (legend.height if legend else 0) + rows * pitch + bottom
     width = (WIDTH - left - right - gap * (columns - 1)) / columns
     left += columns * max(0, width - widest) / 2
     width = min(width, widest)
@@ -219,7 +167,26 @@ def panel_grid(
         axes.xaxis.set_label_coords(0.5, 0)
         axes.yaxis.set_label_coords(0, 0.5)
         panels.append(axes)
+    write_footer(figure, x_label, mark)
+    middle = bottom + (below + rows * pitch - above) / 2
+    write(figure, max(0.14, left - 0.9), middle, y_label, ha="center", va="center", rotation=90)
+    if legend:
+        legend.draw(figure)
     return figure, panels
+
+
+def draw_lines(axes: Axes, lines: Mapping[int, np.ndarray], dotted: slice) -> None:
+    """Rows of x and y by the index of their style, with dots on some. Two artists serve for any number."""
+    if not lines:
+        return
+    styles: Any = [dashes(index) for index in lines]
+    colours = [colour(index) for index in lines]
+    axes.add_collection(
+        LineCollection(list(lines.values()), colors=colours, linestyles=styles, linewidths=1.1)
+    )
+    shades = [colour(index) for index, line in lines.items() for _ in line[dotted]]
+    x, y = np.concatenate([line[dotted] for line in lines.values()]).T
+    axes.scatter(x, y, s=13, c=shades, linewidths=0, zorder=2)
 
 
 def column_count(panels: int) -> int:
@@ -231,32 +198,19 @@ def write(figure: Figure, x: float, y: float, text: str, **style: Any) -> None:
     figure.text(x / WIDTH, y / figure.get_figheight(), text, **style)
 
 
-def finish(
-    figure: Figure,
-    key: str,
-    caption: str,
-    *,
-    x_label: str,
-    mark: str,
-    y_label: str = "",
-    program: str = "",
-    data: PlotData | None = None,
-) -> Plot:
-    """Label and save a figure that has left `footer_height(mark)` free at the bottom."""
+def write_footer(figure: Figure, x_label: str, mark: str) -> None:
+    """In a figure that has left `footer_height(mark)` free at the bottom."""
     write(figure, WIDTH / 2, footer_height(mark) - LINE, x_label, ha="center")
     write(figure, WIDTH - 0.05, 0.05, mark, ha="right", color="#a33a00", size=7)
-    if y_label:
-        boxes = [axes.get_position() for axes in figure.axes]
-        x = max(0.14, boxes[0].x0 * WIDTH - 0.9)
-        figure.text(
-            x / WIDTH, (boxes[0].y1 + boxes[-1].y0) / 2, y_label, ha="center", va="center", rotation=90
-        )
-    svg, pdf = io.BytesIO(), io.BytesIO()
-    # Without dates, the same results give the same files.
-    figure.savefig(svg, format="svg", metadata={"Date": None})
-    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
-    return Plot(key, caption.strip(), svg.getvalue(), pdf.getvalue(), program, data)
 
 
 def footer_height(mark: str) -> float:
     return 0.07 + LINE * (2 if mark else 1)
+
+
+def saved(figure: Figure, key: str, caption: str, data: PlotData | None = None, program: str = "") -> Plot:
+    svg, pdf = io.BytesIO(), io.BytesIO()
+    # Without dates, the same results give the same files.
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+    return Plot(key, caption, svg.getvalue(), pdf.getvalue(), program, data)

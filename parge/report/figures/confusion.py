@@ -9,7 +9,7 @@ from matplotlib.collections import PolyCollection
 
 from parge.report.figures import canvas
 from parge.report.predictions import TaskPredictions
-from parge.report.wording import unfinished_mark
+from parge.report.wording import paragraph, unfinished_mark
 
 _MOST_COUNTED, _MOST_NAMED = 8, 15  # classes, beyond which the counts and then the names do not fit
 _NAME_LENGTH = 10
@@ -30,28 +30,28 @@ def confusion_plots(predictions: TaskPredictions) -> Iterator[canvas.Plot]:
         ],
     )
     cells, choice = predictions.featured(confusions)
-    caption = (
-        "Confusion matrices: test rows, summed over folds and seeds. "
-        f"A cell's shade is its share of the true class. {choice}"
+    caption = paragraph(
+        "Confusion matrices: test rows, summed over folds and seeds.",
+        "A cell's shade is its share of the true class.",
+        choice,
     )
-    mark = unfinished_mark(predictions.results.study)
     for key, shown in canvas.pages("confusion", cells):
         names = {dataset: canvas.labels(classes[dataset], _NAME_LENGTH) for dataset, _ in shown}
         room = canvas.LETTER * max(len(name) for one in names.values() for name in one)
         figure, panels = canvas.panel_grid(
             shown,
+            x_label="Predicted class",
+            y_label="True class",
+            mark=unfinished_mark(predictions.results.study),
             height=1.3,
             left=0.4 + room,
             gap=0.25 + room,
             below=0.25 + 0.55 * room,
-            bottom=canvas.footer_height(mark),
             widest=1.8,
         )
         for axes, cell in zip(panels, shown, strict=True):
             _draw_matrix(axes, confusions[cell], names[cell[0]])
-        yield canvas.finish(
-            figure, key, caption, x_label="Predicted class", y_label="True class", mark=mark, data=data
-        )
+        yield canvas.saved(figure, key, caption, data)
 
 
 def _draw_matrix(axes: Axes, entries: np.ndarray, names: Sequence[str]) -> None:

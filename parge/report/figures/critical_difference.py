@@ -59,10 +59,9 @@ def critical_difference_plots(comparison: Comparison) -> Iterator[canvas.Plot]:
         f"Critical-difference diagram, {results.task}. "
         f"Friedman's test gives p = {p_text(test.chi_square.p)}. {verdict}"
     )
-    x_label = (
-        f"Mean rank by {results.measure.name} over {counted(comparison.sets, 'data set')}; 1 is the best"
-    )
-    yield canvas.finish(figure, f"critical-difference-{results.task}", caption, x_label=x_label, mark=mark)
+    over = counted(comparison.sets, results.noun)
+    canvas.write_footer(figure, f"Mean rank by {results.measure.name} over {over}; 1 is the best", mark)
+    yield canvas.saved(figure, f"critical-difference-{results.task}", caption)
 
 
 def _margin(names: Sequence[str], ranks: Sequence[float], on_left: int) -> float:

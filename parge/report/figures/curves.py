@@ -1,17 +1,19 @@
 """Progress against evaluations: by training error for all methods, and by each kind of loss apart."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 
 from parge.network.heads import head_for
+from parge.network.models import EnsembleModel
 from parge.problems.objectives.bbob import PRECISION
 from parge.report.figures import canvas
 from parge.report.figures.scales import DRAWABLE, fit_scale
+from parge.report.figures.style import colour, dashes
 from parge.report.results import TaskResults
-from parge.report.wording import unfinished_mark
+from parge.report.wording import paragraph, unfinished_mark
 from parge.study.study import StudyMethod
 
 SAMPLED_RUNS = 10
@@ -110,13 +112,19 @@ def quartile_curves(curves: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarra
 
 def _loss(method: StudyMethod, task: str) -> tuple[str, str]:
     """What a method's curve measures: a word for file names, and a description."""
-    head = head_for(method.settings.get("head", "scalar"), classes=2 * (task == "classification"))
-    loss = f"{head.name} head, {head.loss}"
-    if task == "classification":
-        return head.name, f"{loss} of the {'class number' if head.outputs == 1 else 'outputs'}"
-    if method.settings.get("scale", True):
-        return head.name, f"{loss} of the standardised target"
-    return f"{head.name}-unscaled", f"{loss} in the target's units"
+    settings, classifies = method.settings, task == "classification"
+    if method.recipe.model == EnsembleModel.kind:
+        key, loss = "ensemble", "the best of an ensemble's networks"
+    else:
+        head = head_for(settings.get("head", "scalar"), classes=2 * classifies)
+        key, loss = head.name, f"{head.name} head, {head.loss}"
+        loss += f" of the {'class number' if head.outputs == 1 else 'outputs'}" * classifies
+    if classifies:
+        balanced = settings.get("class_weight") == "balanced"
+        return key + "-balanced" * balanced, loss + ", with balanced classes" * balanced
+    if settings.get("scale", True):
+        return key, f"{loss}, on the standardised target"
+    return f"{key}-unscaled", f"{loss}, in the target's units"
 
 
 def _plots(
@@ -136,33 +144,34 @@ def _plots(
     )
     datasets, methods = map(set, zip(*curves, strict=True))
     legend = canvas.Legend({i: m for i, m in enumerate(results.methods) if m in methods}, heading)
-    mark, caption = unfinished_mark(results.study), " ".join(filter(None, sentences))
     for page, shown in canvas.pages(key, [d for d in results.datasets if d in datasets]):
         figure, panels = canvas.panel_grid(
             shown,
+            x_label="Evaluations",
+            mark=unfinished_mark(results.study),
+            legend=legend,
             height=2.0 if len(shown) == 1 else 1.3,
             left=0.55,
             gap=0.5,
-            top=legend.height,
-            bottom=canvas.footer_height(mark),
         )
-        legend.draw(figure)
         for axes, dataset in zip(panels, shown, strict=True):
-            _draw_bands(
-                axes, {i: bands[dataset, m] for i, m in legend.names.items() if (dataset, m) in bands}
-            )
-        yield canvas.finish(figure, page, caption, x_label="Evaluations", mark=mark, data=data)
+            own = {i: bands[dataset, m] for i, m in legend.names.items() if (dataset, m) in bands}
+            _draw_bands(axes, own)
+        yield canvas.saved(figure, page, paragraph(*sentences), data)
 
 
 def _draw_bands(axes: Axes, bands: Mapping[int, tuple[np.ndarray, np.ndarray]]) -> None:
-    for index, (evaluations, (lower, median, upper)) in bands.items():
-        style: dict[str, Any] = {"color": canvas.colour(index), "linestyle": canvas.dashes(index)}
-        if not evaluations[-1]:
-            axes.axhline(median[0], linewidth=0.8, **style)
-            continue
-        axes.fill_between(evaluations, lower, upper, color=style["color"], alpha=0.15, linewidth=0)
-        # The dot at the end shows a curve that has only one point.
-        axes.plot(evaluations, median, linewidth=1.1, marker="o", markersize=2.5, markevery=[-1], **style)
+    medians, outlines = {}, []
+    for index, (evaluations, quartiles) in bands.items():
+        lower, median, upper = (np.column_stack([evaluations, values]) for values in quartiles)
+        if evaluations[-1]:
+            medians[index] = median
+            outlines.append(np.vstack([lower, upper[::-1]]))
+        else:
+            axes.axhline(median[0, 1], linewidth=0.8, color=colour(index), linestyle=dashes(index))
+    shades = [colour(index) for index in medians]
+    axes.add_collection(PolyCollection(outlines, facecolors=shades, alpha=0.15, linewidths=0))
+    canvas.draw_lines(axes, medians, dotted=slice(-1, None))  # the dot shows a curve that has only one point
     counts = np.concatenate([evaluations for evaluations, _ in bands.values()])
     fit_scale(axes.xaxis, counts[counts > 0], log_from=3)
     fit_scale(axes.yaxis, np.concatenate([losses.ravel() for _, losses in bands.values()]), log_from=10)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from parge.report.figures import canvas
 from parge.report.figures.scales import DRAWABLE, fit_scale
+from parge.report.figures.style import dots
 from parge.report.importance import description
 from parge.report.results import TaskResults
 from parge.report.wording import unfinished_mark
@@ -17,7 +18,6 @@ _MOST_INPUTS = 10
 def importance_plots(results: TaskResults, importances: Mapping[str, pd.DataFrame]) -> Iterator[canvas.Plot]:
     if not importances:
         return
-    mark = unfinished_mark(results.study)
     legend = canvas.Legend({results.methods.index(m): m for m in results.compared}, dots=True)
     caption = (
         f"Permutation importance, {results.task}. {description(results)} "
@@ -30,22 +30,21 @@ def importance_plots(results: TaskResults, importances: Mapping[str, pd.DataFram
         room = 0.25 + canvas.LETTER * max(len(name) for one in names for name in one)
         figure, panels = canvas.panel_grid(
             shown,
+            x_label=f"Worsening of {results.measure.name}{results.measure.units}",
+            mark=unfinished_mark(results.study),
+            legend=legend,
             height=0.18 * max(map(len, names)) + 0.1,
             left=room,
             gap=room,
-            top=legend.height,
-            bottom=canvas.footer_height(mark),
             columns=min(2, len(shown)),
         )
-        legend.draw(figure)
         for axes, frame, inputs in zip(panels, means, names, strict=True):
             frame, y = frame.where(frame.abs() <= DRAWABLE[1]), np.arange(len(frame))
             axes.axvline(0, color="#8a8a8a", linewidth=0.6)
             for (index, method), offset in zip(legend.names.items(), offsets, strict=True):
-                axes.plot(frame[method].to_numpy(), y + offset, **canvas.dots(index))
-            fit_scale(axes.xaxis, frame.to_numpy(), log_from=np.inf)
+                axes.plot(frame[method].to_numpy(), y + offset, **dots(index))
+            fit_scale(axes.xaxis, frame.to_numpy())
             axes.set_yticks(y, inputs)
             axes.set_ylim(len(frame) - 0.4, -0.6)
             axes.grid(axis="y")
-        x_label = f"Worsening of {results.measure.name}{results.measure.units}"
-        yield canvas.finish(figure, key, caption, x_label=x_label, mark=mark)
+        yield canvas.saved(figure, key, caption)

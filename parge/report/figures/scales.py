@@ -12,14 +12,9 @@ DRAWABLE = 1e-100, 1e100
 _MOST_TICKS = 5
 
 
-def fit_scale(axis: Axis, values: np.ndarray, *, log_from: float) -> None:
+def fit_scale(axis: Axis, values: np.ndarray, *, log_from: float = math.inf) -> None:
     """A log scale if `values` are positive and span a factor of `log_from`, and a linear one if not."""
-    if (
-        log_from < math.inf
-        and values.size
-        and values.min() >= DRAWABLE[0]
-        and values.max() >= log_from * values.min()
-    ):
+    if values.size and values.min() >= DRAWABLE[0] and values.max() / values.min() >= log_from:
         axis.axes.set(**{f"{axis.axis_name}scale": "log"})  # type: ignore[attr-defined]
         axis.set_ticks(_log_ticks(values.min(), values.max()))
         axis.set_ticks([], minor=True)
@@ -31,9 +26,8 @@ def fit_scale(axis: Axis, values: np.ndarray, *, log_from: float) -> None:
 def _log_ticks(low: float, high: float) -> list[float]:
     powers = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
     for steps in ((1, 2, 5), (1, 3), (1,)):
-        ticks = [
-            t for power in powers for step in steps if low / 1.1 <= (t := step * 10.0**power) <= high * 1.1
-        ]
+        ticks = [step * 10.0**power for power in powers for step in steps]
+        ticks = [tick for tick in ticks if low / 1.1 <= tick <= high * 1.1]
         if len(ticks) <= _MOST_TICKS:
             break
     return ticks[:: math.ceil(len(ticks) / _MOST_TICKS) or 1]

@@ -1,11 +1,14 @@
 """How the score depends on each swept setting."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
 
 from parge.report.figures import canvas
 from parge.report.figures.scales import DRAWABLE, fit_scale
+from parge.report.figures.style import colour
 from parge.report.results import TaskResults
 from parge.report.wording import unfinished_mark
 from parge.study.study import StudyMethod
@@ -45,41 +48,42 @@ def _plots(
         dict(enumerate(lines)) if any(lines) else {},
         heading=f"{canvas.label(sweep)}, by {canvas.label(setting)}",
     )
-    offsets = np.linspace(-0.15, 0.15, len(lines) + 2)[1:-1]
-    names, mark = canvas.labels(values, 10), unfinished_mark(results.study)
+    names = canvas.labels(values, 10)
     caption = (
         f"Sensitivity of {sweep} to {setting}, {results.task}: mean {measure.name}, with one standard "
         "deviation over folds and seeds. Values are evenly spaced, whatever their sizes. "
-        "A value picked from this figure has been tuned on test rows, so its score is optimistic."
+        f"A value picked from this figure has been tuned on {results.scored_on}, so its score is optimistic."
     )
     for page, shown in canvas.pages(key, list(means.index)):
         figure, panels = canvas.panel_grid(
             shown,
+            x_label=canvas.label(setting, 60),
+            y_label=measure.title + measure.units,
+            mark=unfinished_mark(results.study),
+            legend=legend,
             height=2.0 if len(shown) == 1 else 1.2,
             left=0.7,
             gap=0.5,
-            top=legend.height,
             below=0.2 + 0.04 * max(map(len, names)),
-            bottom=canvas.footer_height(mark),
         )
-        legend.draw(figure)
         for axes, dataset in zip(panels, shown, strict=True):
-            for index, (line, offset) in enumerate(zip(lines.values(), offsets, strict=True)):
-                x, labels = np.array(sorted(line)) + offset, [line[place] for place in sorted(line)]
-                y, spread = (frame.loc[dataset, labels].to_numpy() for frame in (means, deviations))
-                axes.vlines(x, y - spread, y + spread, color=canvas.colour(index), linewidth=0.7, alpha=0.5)
-                axes.plot(
-                    x, y, "o", color=canvas.colour(index), linestyle=canvas.dashes(index), ms=2.8, lw=1.1
-                )
-            fit_scale(axes.yaxis, means.loc[dataset].to_numpy(), log_from=np.inf)
+            _draw_sweep(axes, list(lines.values()), means.loc[dataset], deviations.loc[dataset])
             axes.set_xlim(-0.4, len(values) - 0.6)
             canvas.name_ticks(axes, names)
             axes.grid(axis="y")
-        yield canvas.finish(
-            figure,
-            page,
-            caption,
-            x_label=canvas.label(setting, 60),
-            y_label=measure.title + measure.units,
-            mark=mark,
-        )
+        yield canvas.saved(figure, page, caption)
+
+
+def _draw_sweep(
+    axes: Axes, lines: Sequence[Mapping[int, str]], means: pd.Series, deviations: pd.Series
+) -> None:
+    offsets = np.linspace(-0.15, 0.15, len(lines) + 2)[1:-1]
+    points = [
+        np.array([(x + offset, means[label], deviations[label]) for x, label in sorted(line.items())])
+        for line, offset in zip(lines, offsets, strict=True)
+    ]
+    x, y, spread = np.concatenate(points).T
+    shades = [colour(index) for index, line in enumerate(lines) for _ in line]
+    axes.vlines(x, y - spread, y + spread, colors=shades, linewidth=0.7, alpha=0.5)
+    canvas.draw_lines(axes, {index: line[:, :2] for index, line in enumerate(points)}, dotted=slice(None))
+    fit_scale(axes.yaxis, y)
