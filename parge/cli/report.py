@@ -19,7 +19,8 @@ def report(arguments: Namespace) -> int:
     whole = read_results(arguments.folder)
     study = selected(whole, arguments.methods or (), arguments.datasets or (), options)
     analysis = Analysis(study, options, selection_mark(study, whole))
-    page = write_report(analysis, arguments.folder / "report")
+    remarks: list[str] = []
+    page = write_report(analysis, arguments.folder / "report", remarks.append)
     show(all_tables(analysis))
-    print(f"Report: {page}")
+    print(*remarks, f"Report: {page}", sep="\n")
     return FINISHED

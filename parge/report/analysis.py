@@ -67,9 +67,8 @@ class TaskAnalysis:
 
     @cached_property
     def prediction_tables(self) -> list[Table]:
-        return list(
-            filter(None, [class_table(self.predictions), importance_table(self.results, self.importances)])
-        )
+        tables = class_table(self.predictions), importance_table(self.results, self.importances)
+        return list(filter(None, tables))
 
     @cached_property
     def cost_tables(self) -> list[Table]:

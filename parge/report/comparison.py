@@ -91,27 +91,30 @@ class Comparison:
         needed = sets_needed(pairs)
         if self.sets >= needed:
             return ""
+        purpose = " for a test" * (self.sets < sets_needed())
         return (
-            f"Too few data sets{' for a test' if self.sets < sets_needed() else ''}: with {self.sets}, "
+            f"Too few {self.results.noun}s{purpose}: with {self.sets}, "
             f"no result of Wilcoxon's test can be significant at {ALPHA}. "
             f"For {counted(pairs, 'pair')} of methods that takes at least {needed}."
         )
 
     def _across_sets(self, pairs: Sequence[tuple[str, str]]) -> list[Pair]:
-        losses = self.results.paired_losses
+        losses = _by_method(self.results.paired_losses)
         gaps = (differences(losses[a], losses[b], self.results.measure.gap) for a, b in pairs)
         return _corrected(pairs, list(map(signed_rank_test, gaps)))
 
     def _within_set(self, pairs: Sequence[tuple[str, str]]) -> list[Pair]:
         if self.results.of_objectives:  # its runs share no rows, so they are independent
-            values = {
-                method: runs.to_numpy()
-                for method, runs in self.results.paired_runs.groupby("method")["score"]
-            }
+            scores = self.results.paired_runs.groupby("method")["score"]
+            values = {method: runs.to_numpy() for method, runs in scores}
             return _corrected(pairs, [rank_sum_test(values[a], values[b]) for a, b in pairs])
-        losses = {method: np.asarray(column) for method, column in self.fold_losses.items()}
+        losses = _by_method(self.fold_losses)
         tests = [corrected_t_test(losses[a], losses[b], self.test_to_train) for a, b in pairs]
         return _corrected(pairs, tests)
+
+
+def _by_method(losses: pd.DataFrame) -> dict[str, np.ndarray]:
+    return dict(zip(losses.columns, losses.to_numpy().T, strict=True))
 
 
 def _corrected(pairs: Sequence[tuple[str, str]], tests: Sequence[Test]) -> list[Pair]:

@@ -23,13 +23,8 @@ def findings(comparison: Comparison) -> list[str]:
         sentences.append(_leader(results))
     if results.comparable:
         sentences += [_friedman(comparison), *_pairs(comparison), _tuned(results)]
-    caveats = (
-        _failed_evaluations(results),
-        results.metric_note,
-        results.absent_class_note,
-        results.pairing_note,
-    )
-    return list(filter(None, [*sentences, _baseline(results), *caveats]))
+    sentences += [_baseline(results), _failed_evaluations(results), *results.caveats]
+    return list(filter(None, sentences))
 
 
 def _leaders(results: TaskResults) -> list[str]:
@@ -51,7 +46,7 @@ def _leader(results: TaskResults) -> str:
     if not results.comparable:
         return ""
     return (
-        f"Over {counted(len(means), 'data set')}, {who} the best mean rank by {measure.name}: "
+        f"Over {counted(len(means), results.noun)}, {who} the best mean rank by {measure.name}: "
         f"{results.mean_ranks.min():.2f} among {counted(len(results.compared), 'method')}."
     )
 
@@ -62,8 +57,7 @@ def _tuned(results: TaskResults) -> str:
     leader = _leaders(results)[0]
     if list(sweeps.values()).count(sweeps.get(leader, "")) < 2:
         return ""
-    where = "these very runs" if results.of_objectives else "the test rows"
-    return f"As the best of a sweep on {where}, {leader} has an optimistic score."
+    return f"As the best of a sweep on {results.scored_on}, {leader} has an optimistic score."
 
 
 def _failed_evaluations(results: TaskResults) -> str:
@@ -89,17 +83,23 @@ def _pairs(comparison: Comparison) -> list[str]:
 
 
 def _verdicts(comparison: Comparison, method: str, subject: str, family: Sequence[Pair]) -> list[str]:
-    if comparison.sets > 1 and comparison.too_few_sets(len(family)):
+    results, sets = comparison.results, comparison.sets
+    if sets > 1 and comparison.too_few_sets(len(family)):
         return [
             _nemenyi(comparison, method, subject),
-            f"With only {comparison.sets} data sets, Wilcoxon's test of {counted(len(family), 'pair')} "
-            "cannot show a difference. A report on one set (--dataset) tests across its runs.",
+            f"With only {counted(sets, results.noun)}, Wilcoxon's test of {counted(len(family), 'pair')} "
+            "cannot show a difference. A report on one of them (--dataset) tests across its runs.",
         ]
-    if comparison.sets == 1 and comparison.results.of_objectives:
+    if sets > 1:
+        test = "Wilcoxon's test"
+    elif results.of_objectives:
+        test = "Mann and Whitney's test"
         if math.isnan(family[0].holm_p):
             return ["So few runs allow no test, and the differences may be chance."]
-    elif comparison.sets == 1 and len(comparison.fold_losses) < 2:
-        return ["A single fold allows no test, so the differences may be chance."]
+    else:
+        test = "the corrected resampled t-test"
+        if len(comparison.fold_losses) < 2:
+            return ["A single fold allows no test, so the differences may be chance."]
     verdicts = {}
     for pair in family:
         if method in (pair.first, pair.second):
@@ -107,10 +107,6 @@ def _verdicts(comparison: Comparison, method: str, subject: str, family: Sequenc
             if pair.better is not None:
                 verdict = _BETTER if pair.better == method else _WORSE
             verdicts[pair.second if pair.first == method else pair.first] = verdict
-    within = (
-        "Mann and Whitney's test" if comparison.results.of_objectives else "the corrected resampled t-test"
-    )
-    test = "Wilcoxon's test" if comparison.sets > 1 else within
     correction = " with Holm's correction" * (len(family) > 1)
     return [_claims(test + correction, subject, verdicts)]
 

@@ -10,7 +10,7 @@ from parge import __version__
 from parge.report.analysis import Analysis
 from parge.report.figures.canvas import Plot
 from parge.report.table import DAGGER, Table
-from parge.report.wording import platform_warning, printable, protocol, provisional_mark
+from parge.report.wording import case_count, platform_warning, printable, protocol, provisional_mark
 from parge.text import counted
 
 
@@ -36,6 +36,7 @@ def as_html(analysis: Analysis, sections: Sequence[Section]) -> str:
     environment.filters |= {"counted": counted, "base64": lambda data: base64.b64encode(data).decode()}
     return environment.get_template("page.html.jinja").render(
         study=study,
+        cases=case_count(study),
         protocol=protocol(study),
         warnings=list(filter(None, [provisional_mark(study), analysis.scope, platform_warning(study)])),
         tasks=analysis.tasks,

@@ -121,6 +121,11 @@ class TaskResults:
         finishers = self.runs.groupby(_SPLIT)["method"].transform("size")
         return self.runs[finishers == len(self.compared)]
 
+    @property
+    def paired_count(self) -> int:
+        """How many of those each method has."""
+        return len(self.paired_runs) // len(self.compared)
+
     @cached_property
     def paired_means(self) -> pd.DataFrame:
         """Mean score over the paired runs: data sets that have some x compared methods."""
@@ -178,9 +183,13 @@ class TaskResults:
         return len(self.runs) >= len(self.methods) * sum(self.runs_per_cell.values())
 
     @property
-    def cautions(self) -> list[str]:
+    def caveats(self) -> list[str]:
         """What a reader of any comparison of these scores must know."""
-        return [unfinished_mark(self.study), self.metric_note, self.absent_class_note, self.pairing_note]
+        return [self.metric_note, self.absent_class_note, self.pairing_note]
+
+    @property
+    def cautions(self) -> list[str]:
+        return [unfinished_mark(self.study), *self.caveats]
 
     @property
     def metric_note(self) -> str:
@@ -217,7 +226,7 @@ class TaskResults:
         waiting = [method for method in self.methods if method not in self.compared]
         return (
             f"Averages and comparisons use only the folds and seeds that all compared methods have {done}: "
-            f"{counted(len(self.paired_runs) // len(self.compared), 'run')} each, "
+            f"{counted(self.paired_count, 'run')} each, "
             f"on {len(self.paired_means)} of {counted(len(self.datasets), self.noun)}."
         ) + (f" Not compared, for want of a {run}: {listed(waiting)}." if waiting else "")
 

@@ -74,9 +74,9 @@ def beats(first: ArrayLike, second: ArrayLike) -> np.ndarray:
 def differences(first: ArrayLike, second: ArrayLike, gap: Gap) -> np.ndarray:
     """A relative one is divided by the sum of the two sizes. Two zeros tie, and so do two infinities."""
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        gaps = (
-            np.log(first) - np.log(second) if gap == "log ratio" else np.subtract(first, second, dtype=float)
-        )
+        if gap == "log ratio":
+            first, second = np.log(first), np.log(second)
+        gaps = np.subtract(first, second, dtype=float)
         if gap == "relative":
             gaps = np.where(np.isinf(gaps), np.sign(gaps), gaps / (np.abs(first) + np.abs(second)))
         return np.nan_to_num(np.round(gaps, _TIE_DIGITS))

@@ -1,10 +1,11 @@
 """The one description of a table from which every format is written."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from parge.report.wording import paragraph
+from parge.report.wording import MISSING, decimal, paragraph
 
 Value = str | int | float | None
 
@@ -113,5 +114,16 @@ def _heading_width(heading: str, measure: Callable[[str], int]) -> int:
     return min(max([whole // 2, *map(measure, heading.split())]), _HEADING_WIDTH)
 
 
-def count_cell(count: int, *, bold: bool = False) -> Cell:
-    return Cell(f"{count:,}", (int(count),), bold)
+EMPTY_CELL = Cell(MISSING, (None,))
+
+
+def count_cell(count: float | None) -> Cell:
+    return EMPTY_CELL if count is None or math.isnan(count) else Cell(f"{round(count):,}", (round(count),))
+
+
+def number_cell(value: float, like: float | None = None) -> Cell:
+    return Cell(decimal(value, like), (float(value),))
+
+
+def name_columns(*headings: str) -> list[Column]:
+    return [Column(heading, "name") for heading in headings]

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from parge.study.study_results import StudyResults
@@ -71,8 +72,13 @@ def selection_mark(part: StudyResults, whole: StudyResults) -> str:
         return ""
     return (
         f"This report covers {len(part.methods)} of the study's {counted(len(whole.methods), 'method')} "
-        f"and {len(part.datasets)} of its {counted(len(whole.datasets), 'data set')}."
+        f"and {len(part.datasets)} of its {case_count(whole)}."
     )
+
+
+def case_count(study: StudyResults) -> str:
+    nouns = Counter("objective" if case.is_objective else "data set" for case in study.datasets)
+    return listed([counted(count, noun) for noun, count in nouns.items()])
 
 
 def protocol(study: StudyResults) -> str:

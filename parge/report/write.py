@@ -1,6 +1,6 @@
 """Every file of a report."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from parge.report.analysis import Analysis, TaskAnalysis
@@ -24,7 +24,7 @@ _PAGE = "index.html"
 _FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 
 
-def write_report(analysis: Analysis, folder: Path) -> Path:
+def write_report(analysis: Analysis, folder: Path, say: Callable[[str], None]) -> Path:
     """Write the page, the tables and the figures into `folder`, and return the page's path."""
     with report_style():
         sections = [section for section in _sections(analysis) if section.tables or section.plots]
@@ -43,7 +43,7 @@ def write_report(analysis: Analysis, folder: Path) -> Path:
     texts[_PAGE] = as_html(analysis, sections)
     files = {f"{plot.key}.pdf": plot.pdf for plot in plots}
     files |= {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
-    replace_report(folder, files)
+    replace_report(folder, files, say)
     return folder / _PAGE
 
 

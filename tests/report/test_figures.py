@@ -76,6 +76,19 @@ def test_heads_that_regress_alike_share_their_curves(made_up):
     }
 
 
+def test_an_ensemble_and_weighted_classes_have_losses_of_their_own(made_up):
+    study = made_up(["wine"], (), ("ga", "weighted", "auto"))
+    plain, weighted, auto = study.methods
+    weighted = replace(weighted, settings=weighted.settings | {"class_weight": "balanced"})
+    auto = replace(auto, recipe=replace(auto.recipe, model="ensemble"), settings={})
+    plots = loss_curve_plots(*results_by_task(replace(study, methods=(plain, weighted, auto))))
+    assert [(plot.key, plot.data.rows[0][1]) for plot in plots] == [
+        ("curves-classification-scalar", "ga"),
+        ("curves-classification-scalar-balanced", "weighted"),
+        ("curves-classification-ensemble", "auto"),
+    ]
+
+
 def test_a_loss_holds_until_its_next_point():
     curves = [[[1, 9], [10, 3]], [[2, 8], [100, 1]], [[1, 7], [10, 6], [100, 5]]]
     evaluations, (_, median, _) = quartile_curves([np.array(curve, dtype=float) for curve in curves])

@@ -47,6 +47,12 @@ def test_names_are_neither_markup_nor_escapes(made_up):
     assert all(text.count(name) >= 4 for name in ("[red]x[/]", ":smile:", "\\x1b[2Jx"))
 
 
+def test_a_long_table_of_detail_is_left_to_its_file(made_up):
+    text = logged(all_tables(Analysis(made_up(methods=[f"m{number}" for number in range(40)], seeds=1))))
+    assert "Its 780 rows are on the page, and in wilcoxon-classification.csv." in text
+    assert "m39" in text and "Method A" not in text
+
+
 def test_a_study_with_no_finished_run(made_up):
     assert "Unfinished study: 0 of 16 runs done." in logged(summary_tables(made_up(errors={})))
 

@@ -13,14 +13,14 @@ import pytest
 
 from parge.errors import StorageError
 from parge.report.analysis import Analysis
-from parge.report.folder import MANIFEST
+from parge.report.folder import DIGESTS, MANIFEST
 from parge.report.wording import printable
 from parge.report.write import write_report
 from parge.study.study import Failure
 
 
 def report_of(study, folder):
-    return write_report(Analysis(study), folder)
+    return write_report(Analysis(study), folder, print)
 
 
 def program(name):
@@ -46,7 +46,7 @@ def test_the_files_of_a_small_study(made_up, tmp_path, capsys):
         *(f"{table}.{suffix}" for table in tables for suffix in ("csv", "md", "tex")),
         *(f"{figure}.{suffix}" for figure in figures for suffix in ("pdf", "csv")),
         *("distributions-classification.pdf", "box-1.pdf"),
-        *("index.html", "tables.tex", MANIFEST),
+        *("index.html", "tables.tex", MANIFEST, DIGESTS),
     }
     assert "Unfinished" not in (tmp_path / "index.html").read_text("utf-8")
     assert capsys.readouterr() == ("", "")
@@ -73,6 +73,22 @@ def test_a_new_report_removes_only_the_old_ones_files(made_up, tmp_path):
     assert not list(folder.glob("*classification*"))
     assert [path.read_text() for path in own] == ["mine"] * 3
     assert "Unfinished study: 0 of 8 runs done." in page.read_text("utf-8")
+
+
+def test_edits_of_a_reports_files_are_kept(made_up, tmp_path, capsys):
+    study = made_up(["wine"], methods=["ga"], errors={})
+    report_of(study, tmp_path)
+    written = (tmp_path / "methods.tex").read_text()
+    for number in 1, 2:
+        (tmp_path / "methods.tex").write_text(f"edit {number}")
+        report_of(study, tmp_path)
+        assert capsys.readouterr().out == f"Your edits are kept in {tmp_path}/edited-{number}: methods.tex\n"
+    (tmp_path / "errors-regression.csv").write_text("mine")
+    report_of(made_up((), ["dee"], errors={}), tmp_path)
+    assert [path.read_text() for path in sorted(tmp_path.glob("edited-*/*"))] == ["edit 1", "edit 2", "mine"]
+    (tmp_path / DIGESTS).unlink()
+    report_of(study, tmp_path)
+    assert (tmp_path / "methods.tex").read_text() == written and not (tmp_path / "edited-4").exists()
 
 
 def test_a_folder_that_cannot_be_written(made_up, tmp_path):

@@ -41,10 +41,11 @@ class ConsoleTable:
 
 
 def _as_shown(rows: Sequence[Row]) -> list[Row]:
-    return [
-        [Cell(_FLAG * c.flagged + _MARK * c.bold + printable(c.text), bold=c.bold) for c in row]
-        for row in rows
-    ]
+    return [list(map(_marked, row)) for row in rows]
+
+
+def _marked(cell: Cell) -> Cell:
+    return Cell(_FLAG * cell.flagged + _MARK * cell.bold + printable(cell.text), bold=cell.bold)
 
 
 def _grid(table: Table) -> rich.table.Table:

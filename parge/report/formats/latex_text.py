@@ -42,16 +42,19 @@ _ACCENTS = dict(
         strict=True,
     )
 )
+_NOT_PLAIN = re.compile("[^0-9A-Za-z .()]")
 _LIGATURE = re.compile(r"([-'])(?=\1)")
 
 
 def latex_text(text: str) -> str:
-    return _LIGATURE.sub(r"\1{}", "".join(map(_character, unicodedata.normalize("NFC", printable(text)))))
+    text = unicodedata.normalize("NFC", printable(text))
+    return _LIGATURE.sub(r"\1{}", _NOT_PLAIN.sub(lambda match: _character(match[0]), text))
 
 
 def set_width(text: str) -> int:
     """About how many digits wide pdflatex sets `text`."""
-    return len(text) + _CODE_POINT_WIDTH * latex_text(text).count(r"\pargechar")
+    code_points = 0 if text.isascii() else latex_text(text).count(r"\pargechar")
+    return len(text) + _CODE_POINT_WIDTH * code_points
 
 
 def _character(character: str) -> str:

@@ -3,8 +3,7 @@
 import numpy as np
 
 from parge.report.predictions import TaskPredictions
-from parge.report.table import Cell, Column, Row, Table, count_cell
-from parge.report.wording import decimal
+from parge.report.table import Cell, Column, Row, Table, count_cell, name_columns, number_cell
 
 
 def class_table(predictions: TaskPredictions) -> Table | None:
@@ -21,14 +20,13 @@ def class_table(predictions: TaskPredictions) -> Table | None:
         recalls = [_recalls(predictions.confusions.get((dataset, m)), size) for m in results.methods]
         percentages = np.column_stack([100 * counts / counts.sum(), *recalls]).tolist()
         for name, count, values in zip(data.schema.classes, counts, percentages, strict=True):
-            cells = (Cell(decimal(value, 1), (value,)) for value in values)
+            cells = (number_cell(value, 1) for value in values)
             rows.append([Cell(dataset), Cell(name), count_cell(count), *cells])
     return Table(
         key="classes",
         title="Classes, and each method's recall (%)",
         columns=[
-            Column("Data set", "name"),
-            Column("Class", "name"),
+            *name_columns("Data set", "Class"),
             *map(Column, ("Rows", "Share (%)")),
             *(Column(method, parts=("recall",)) for method in results.methods),
         ],

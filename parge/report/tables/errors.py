@@ -1,18 +1,24 @@
 """The report's metric by data set and method: Tables 3 and 4 of the bounds paper."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from parge.problems.objectives.bbob import PRECISION
 from parge.problems.objectives.definition import FRESH_EVALUATIONS
 from parge.report.measure import ERROR
 from parge.report.results import TaskResults
-from parge.report.statistics import geometric_mean, ranks
 from parge.report.table import Cell, Column, Row, Table
-from parge.report.wording import decimal, mean_text, protocol
+from parge.report.tables.cells import (
+    average_rows,
+    baseline_cell,
+    baseline_name,
+    baseline_note,
+    best_of_rows,
+    run_count_note,
+    run_count_suffix,
+)
+from parge.report.wording import mean_text, protocol
 from parge.text import counted
 
 
@@ -32,9 +38,7 @@ def error_table(results: TaskResults) -> Table:
             f"{_mean_name(results)} over {protocol(results.study)}.",
             baseline_note(results),
             "The average is dominated by the data sets with the largest targets; "
-            "the geometric mean gives equal weight to each."
-            if len(footer) > 1
-            else "",
+            "the geometric mean gives equal weight to each." * (len(footer) > 1),
             run_count_note(results),
         ],
         cautions=[
@@ -69,73 +73,12 @@ def _mean_name(results: TaskResults) -> str:
     return "Mean" + " (standard deviation)" * (max(results.runs_per_cell.values()) > 1)
 
 
-def average_rows(
-    results: TaskResults, means: pd.DataFrame, *, of: int | None = None, ours: Sequence[bool] | bool = True
-) -> list[Row]:
-    """The rows under a table of `of` data sets, taken over those in `means`.
-
-    Only `ours`, the columns measured on this study's folds, are held against the baseline.
-    """
-    of = of or len(results.datasets)
-    if means.empty or of < 2:
-        return []
-    averages: dict[str, Callable] = {"Average": np.mean}
-    if results.measure.in_target_units:
-        averages["Geometric mean"] = geometric_mean
-    scope = f" ({len(means)}/{of})" if len(means) < of else ""
-    rows: list[Row] = []
-    for name, average in averages.items():
-        values = [float(average(column)) for column in means.to_numpy().T]
-        baseline = float(average(results.paired_baselines[means.index].to_numpy()))
-        rows.append([Cell(name + scope), *average_cells(results, baseline, values, ours)])
-    return rows
-
-
-def average_cells(
-    results: TaskResults, baseline: float, values: Sequence[float], ours: Sequence[bool] | bool = True
-) -> list[Cell]:
-    """The baseline's cell, and then those of rival values, with their marks."""
-    scale, row = results.measure.scale(values), pd.DataFrame([values])
-    flags = results.fails(row, np.array(baseline)).to_numpy()[0] & np.array(ours)
-    marked = zip(values, _best(results, row)[0], flags.tolist(), strict=True)
-    return [
-        baseline_cell(results, baseline, scale),
-        *(Cell(decimal(value, scale), (value,), bold, flagged) for value, bold, flagged in marked),
-    ]
-
-
-def baseline_name(results: TaskResults) -> str:
-    """Users give their own methods this label too."""
-    return "Constant" if "baseline" in map(str.casefold, results.methods) else "Baseline"
-
-
-def baseline_cell(results: TaskResults, score: float, scale: float | None = None) -> Cell:
-    return Cell(decimal(score, scale or results.measure.scale([score])), (float(score),))
-
-
-def baseline_note(results: TaskResults) -> str:
-    guess = "mean"
-    if results.task == "classification":
-        guess = "class shares" if results.measure.metric in ("auc", "log_loss") else "commonest class"
-    return f"{baseline_name(results)}: always predicting the training rows' {guess}."
-
-
-def run_count_suffix(results: TaskResults, dataset: str, runs: int) -> str:
-    return f" [{runs}]" if 0 < runs < results.runs_per_cell[dataset] else ""
-
-
-def run_count_note(results: TaskResults) -> str:
-    if results.complete:
-        return ""
-    done = "have a score" if results.undefined else "finished"
-    planned, *others = set(results.runs_per_cell.values())
-    return f"[n]: only n of {'the runs' if others else counted(planned, 'run')} {done}; a dash: none."
-
-
 def _dataset_rows(results: TaskResults) -> list[Row]:
     grids = (g.to_numpy() for g in (results.means, results.deviations, results.counts, results.no_better))
     rows: list[Row] = []
-    for dataset, best, *grid in zip(results.datasets, _best(results, results.means), *grids, strict=True):
+    for dataset, best, *grid in zip(
+        results.datasets, best_of_rows(results, results.means), *grids, strict=True
+    ):
         scale = results.measure.scale(grid[0])
         cells = [Cell(dataset), baseline_cell(results, results.baselines[dataset], scale)]
         for is_best, mean, deviation, runs, flagged in zip(best, *grid, strict=True):
@@ -144,10 +87,3 @@ def _dataset_rows(results: TaskResults) -> list[Row]:
             cells.append(Cell(text, (float(mean), float(deviation), int(runs)), bold, bool(flagged)))
         rows.append(cells)
     return rows
-
-
-def _best(results: TaskResults, scores: pd.DataFrame) -> list[list[bool]]:
-    """Which scores are the best of their row. One with no rival is not."""
-    contested = (scores.count(axis=1) > 1).to_numpy()[:, None]
-    first = ranks(results.measure.sign * scores, "min") == 1
-    return (first & np.isfinite(scores) & contested).to_numpy().tolist()

@@ -6,7 +6,7 @@ import pandas as pd
 
 from parge.report.importance import description
 from parge.report.results import TaskResults
-from parge.report.table import Cell, Column, Row, Table
+from parge.report.table import Cell, Column, Row, Table, name_columns
 from parge.report.wording import MISSING, mean_text
 
 
@@ -25,8 +25,7 @@ def importance_table(results: TaskResults, importances: Mapping[str, pd.DataFram
         key=f"importance-{results.task}",
         title=f"Permutation importance, {results.task}",
         columns=[
-            Column("Data set", "name"),
-            Column("Input", "name"),
+            *name_columns("Data set", "Input"),
             *(Column(method, parts=("mean", "sd")) for method in results.compared),
         ],
         rows=rows,

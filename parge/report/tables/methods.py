@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from parge.problems.reference import ESTIMATOR
-from parge.report.table import Cell, Column, Table
-from parge.report.tables.cost import HIDDEN_COLUMN, hidden_cell
-from parge.report.wording import MISSING, protocol, unfinished_mark
+from parge.report.table import EMPTY_CELL, Cell, Column, Row, Table, name_columns
+from parge.report.tables.cells import HIDDEN_COLUMN, hidden_cell
+from parge.report.wording import protocol, unfinished_mark
 from parge.study.study import StudyMethod
 from parge.study.study_results import StudyResults
 from parge.study.sweeps import value_text
@@ -30,38 +30,28 @@ def is_reference(method: StudyMethod) -> bool:
 
 def method_table(study: StudyResults) -> Table:
     runs, has_tables = study.runs, not all(case.is_objective for case in study.datasets)
-    idle = set() if has_tables else {"head"} if any(c.outputs for c in study.datasets) else {"head", "hidden"}
-    rows = [
-        [
-            Cell(method.label),
-            Cell(method.name),
-            hidden_cell(runs[runs["method"] == method.label]),
-            Cell(
-                ", ".join(
-                    f"{k}={_text(v)}" for k, v in _notable(method, study.methods).items() if k not in idle
-                )
-            ),
-        ]
-        for method in study.methods
-    ]
+    unused = set()  # an objective has no head, and a vector no hidden units
+    if not has_tables:
+        unused = {"head"} if any(case.outputs for case in study.datasets) else {"head", "hidden"}
+    rows: list[Row] = []
+    for method in study.methods:
+        notable = _notable(method, study.methods).items()
+        settings = ", ".join(f"{key}={_text(value)}" for key, value in notable if key not in unused)
+        hidden = hidden_cell(runs[runs["method"] == method.label])
+        rows.append([Cell(method.label), Cell(method.name), hidden, Cell(settings)])
     budgeted = any(method.settings.get("max_evaluations") for method in study.methods)
     mixes = any(method.name == "auto" for method in study.methods)
     averages_islands = any(method.name == "ge-plus" for method in study.methods)
     return Table(
         key="methods",
         title="Methods",
-        columns=[
-            Column("Label", "name"),
-            Column("Method", "name"),
-            HIDDEN_COLUMN,
-            Column("Settings", "prose"),
-        ],
+        columns=[*name_columns("Label", "Method"), HIDDEN_COLUMN, Column("Settings", "prose")],
         rows=rows,
         notes=[
             f"Each is run over {protocol(study)}{', on the same splits' * has_tables}.",
             "Settings not shown have their defaults, which the table of all settings lists.",
             "Hidden units are those of the final network.",
-            "ge-plus averages its islands' networks into one larger network." if averages_islands else "",
+            "ge-plus averages its islands' networks into one larger network." * averages_islands,
             "auto's are those of all the networks of its ensemble." * mixes,
             "The table of stages has the lengths that a budget set, and each stage's share." * budgeted,
         ],
@@ -74,12 +64,9 @@ def setting_table(study: StudyResults) -> Table:
     return Table(
         key="settings",
         title="All settings",
-        columns=[Column("Setting", "name"), *(Column(method.label, "name") for method in study.methods)],
+        columns=name_columns("Setting", *(method.label for method in study.methods)),
         rows=[
-            [
-                Cell(key),
-                *(Cell(_text(one[key])) if key in one else Cell(MISSING, (None,)) for one in settings),
-            ]
+            [Cell(key), *(Cell(_text(one[key])) if key in one else EMPTY_CELL for one in settings)]
             for key in dict.fromkeys(key for one in settings for key in one)
         ],
         notes=["A dash: the method has no such setting, or its stage did not run."],

@@ -4,7 +4,7 @@ import numpy as np
 
 from parge.problems.objectives import bbob
 from parge.report.results import TaskResults
-from parge.report.table import Cell, Column, Row, Table, count_cell
+from parge.report.table import Cell, Column, Row, Table, count_cell, name_columns
 from parge.report.tables.methods import acceptances
 from parge.report.wording import MISSING, cause, decimal, unfinished_mark
 from parge.study.study_results import StudyResults
@@ -17,12 +17,11 @@ def median_table(results: TaskResults) -> Table | None:
         return None
     scores = {cell: runs["score"].to_numpy() for cell, runs in results.cells(results.runs)}
 
-    def cell(values: np.ndarray | None) -> Cell:
-        if values is None:
-            return Cell(MISSING, (None,) * 3)
-        spread = float(np.median(values)), float(values.min()), float(values.max())
-        return Cell("{} ({} to {})".format(*map(decimal, spread)), spread)
-
+    rows: list[Row] = []
+    for name in results.datasets:
+        samples = [scores.get((name, method), np.array([np.nan])) for method in results.methods]
+        scale = results.measure.scale(float(np.median(values)) for values in samples)
+        rows.append([Cell(name), *(_median_cell(values, scale) for values in samples)])
     return Table(
         key="medians-objective",
         title="Median value (best to worst), objective",
@@ -30,13 +29,16 @@ def median_table(results: TaskResults) -> Table | None:
             Column("Objective", "name"),
             *(Column(method, parts=("median", "best", "worst")) for method in results.methods),
         ],
-        rows=[
-            [Cell(name), *(cell(scores.get((name, method))) for method in results.methods)]
-            for name in results.datasets
-        ],
+        rows=rows,
         cautions=[unfinished_mark(results.study)],
         detail=True,
     )
+
+
+def _median_cell(values: np.ndarray, scale: float) -> Cell:
+    spread = float(np.median(values)), float(values.min()), float(values.max())
+    median, best, worst = (decimal(value, scale) for value in spread)
+    return Cell(MISSING if median == MISSING else f"{median} ({best} to {worst})", spread)
 
 
 def target_table(results: TaskResults) -> Table | None:
@@ -74,13 +76,13 @@ def failed_evaluation_table(study: StudyResults) -> Table | None:
     for (name, method), cell in runs.groupby(["dataset", "method"], sort=False, observed=True):
         if len(failing := cell.index[cell["failed_evaluations"] > 0]):
             first = study.array("first_failure", int(failing[0])).astype(np.uint8).tobytes().decode().strip()
-            counts = (count_cell(int(cell[column].sum())) for column in ("failed_evaluations", "evaluations"))
+            counts = (count_cell(cell[column].sum()) for column in ("failed_evaluations", "evaluations"))
             rows.append([Cell(name), Cell(method), *counts, Cell(cause(first), (first,))])
     return Table(
         key="failed-evaluations",
         title="Failed evaluations",
         columns=[
-            *(Column(heading, "name") for heading in ("Objective", "Method")),
+            *name_columns("Objective", "Method"),
             *map(Column, ("Failed", "Of")),
             Column("First cause", "prose"),
         ],
@@ -97,15 +99,14 @@ def objective_table(study: StudyResults) -> Table | None:
         network = f"a network of {counted(case.inputs, 'input')} and {counted(case.outputs, 'output')}"
         argument = network if case.outputs else counted(case.features, "variable")
         timeout = f"{case.timeout:g} s" if case.timeout else MISSING
-        rows.append(
-            [*map(Cell, (case.name, case.function, argument, "yes" if case.noisy else "no", timeout))]
-        )
+        noisy = "yes" if case.noisy else "no"
+        rows.append([*map(Cell, (case.name, case.function, argument, noisy, timeout))])
     if not rows:
         return None
     return Table(
         key="objectives",
         title="Objectives",
-        columns=[Column(heading, "name") for heading in ("Objective", "Function", "Of", "Noisy", "Timeout")],
+        columns=name_columns("Objective", "Function", "Of", "Noisy", "Timeout"),
         rows=rows,
         cautions=[
             unfinished_mark(study),

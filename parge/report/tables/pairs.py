@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from parge.report.comparison import Comparison, Pair
 from parge.report.statistics import ALPHA, RankSums, SignedRanks, sets_needed
-from parge.report.table import Cell, Column, Row, Table
+from parge.report.table import Cell, Column, Row, Table, name_columns, number_cell
 from parge.report.wording import MISSING, decimal, p_text
 from parge.text import counted
 
@@ -35,6 +35,7 @@ def control_table(comparison: Comparison) -> Table | None:
 
 def _signed_rank_table(comparison: Comparison, pairs: Sequence[Pair]) -> Table:
     results, measure = comparison.results, comparison.results.measure
+    sets = counted(comparison.sets, results.noun)
     gaps = f"differences of mean {measure.name}"
     if measure.in_target_units:
         gaps = f"log ratios of mean {measure.name}, which have no scale"
@@ -47,16 +48,14 @@ def _signed_rank_table(comparison: Comparison, pairs: Sequence[Pair]) -> Table:
         title=f"Wilcoxon signed-rank tests, {results.task}",
         columns=[Column("A vs B", parts=("wins", "ties", "losses")), Column("W")],
         notes=[
-            f"A vs B: the data sets on which A has the better / the same / the worse {measure.name}.",
-            f"Two-sided tests across {counted(comparison.sets, 'data set')} on the {gaps}; ties are dropped.",
-            "They assume independent data sets, on which the sizes of differences can be compared.",
+            f"A vs B: the {results.noun}s on which A has the better / the same / the worse {measure.name}.",
+            f"Two-sided tests across {sets} on the {gaps}; ties are dropped.",
+            f"They assume independent {results.noun}s, on which the sizes of differences can be compared.",
             "W is the smaller rank sum.",
         ],
         caution=comparison.too_few_sets(len(pairs)),
     )
-    if comparison.sets < sets_needed():
-        return replace(table.only(range(3)), notes=table.notes[:1], bold_means="")
-    return table
+    return table if comparison.sets >= sets_needed() else _untested(table)
 
 
 def _one_set_table(comparison: Comparison, pairs: Sequence[Pair]) -> Table:
@@ -65,7 +64,7 @@ def _one_set_table(comparison: Comparison, pairs: Sequence[Pair]) -> Table:
 
 def _rank_sum_table(comparison: Comparison, pairs: Sequence[Pair]) -> Table:
     results = comparison.results
-    runs = counted(len(results.paired_runs) // len(results.compared), "run")
+    runs = counted(results.paired_count, "run")
     return _table(
         comparison,
         pairs,
@@ -101,7 +100,12 @@ def _t_table(comparison: Comparison, pairs: Sequence[Pair]) -> Table:
         ],
         caution="Too few folds for a test: it takes at least 2." * (folds < 2),
     )
-    return table if folds > 1 else replace(table.only(range(3)), notes=table.notes[:1], bold_means="")
+    return table if folds > 1 else _untested(table)
+
+
+def _untested(table: Table) -> Table:
+    """Only the pair and its first column, which describes the difference."""
+    return replace(table.only(range(3)), notes=table.notes[:1], bold_means="")
 
 
 def _table(
@@ -118,7 +122,7 @@ def _table(
         key=key,
         title=title,
         columns=[
-            *(Column(heading, "name") for heading in ("Method A", "Method B")),
+            *name_columns("Method A", "Method B"),
             *columns,
             *map(Column, ("p", "Holm p")),
             Column("Better", "name"),
@@ -154,4 +158,4 @@ def _test_cells(comparison: Comparison, pair: Pair) -> Row:
     scale = results.measure.scale(results.paired_means.iloc[0])
     ends = mean - test.margin, mean + test.margin
     interval = MISSING if math.isnan(test.margin) else " to ".join(decimal(end, scale) for end in ends)
-    return [Cell(decimal(mean, scale), (mean,)), Cell(interval, ends), Cell(decimal(t, 1), (t,))]
+    return [number_cell(mean, scale), Cell(interval, ends), number_cell(t, 1)]

@@ -5,7 +5,7 @@ import pandas as pd
 from parge.data.catalogue import paper
 from parge.report.results import TaskResults
 from parge.report.table import Cell, Column, Row, Table
-from parge.report.tables.errors import (
+from parge.report.tables.cells import (
     average_rows,
     baseline_cell,
     baseline_name,
@@ -46,9 +46,8 @@ def published_table(results: TaskResults) -> Table | None:
             else:
                 # Padding with zeros would claim digits that the paper does not give.
                 text = decimal(value, 1) if round(value, 2) == value else f"{value:g}"
-            cells.append(
-                Cell(text, (float(value),), flagged=ours and bool(results.no_better.at[dataset, key]))
-            )
+            flagged = ours and bool(results.no_better.at[dataset, key])
+            cells.append(Cell(text, (float(value),), flagged=flagged))
         rows.append(cells)
 
     paired = results.paired_means.reindex(columns=results.methods)

@@ -24,10 +24,10 @@ def rank_table(comparison: Comparison) -> Table:
         ],
         notes=[
             f"Methods are ranked by mean {results.measure.name} on "
-            f"{'each of ' * (comparison.sets > 1)}{counted(comparison.sets, 'data set')}: "
+            f"{'each of ' * (comparison.sets > 1)}{counted(comparison.sets, results.noun)}: "
             "1 is the best, and tied methods share the average of their ranks.",
             "A shared first place counts as a win.",
-            f"Friedman's test needs at least {FEWEST} methods and {FEWEST} data sets."
+            f"Friedman's test needs at least {FEWEST} methods and {FEWEST} {results.noun}s."
             * (comparison.friedman is None),
         ],
         cautions=results.cautions,
@@ -44,34 +44,25 @@ def friedman_table(comparison: Comparison) -> Table | None:
         "Corrected for ties": test.tie_corrected,
         "Iman and Davenport's F": test.iman_davenport,
     }
+    critical = Cell(f"{test.critical_difference:.2f}", (test.critical_difference,))
     return Table(
         key=f"friedman-{results.task}",
         title=f"Friedman's test, {results.task}",
-        columns=[
-            Column("Test", "name"),
-            Column("Statistic"),
-            Column("df", parts=("1", "2")),
-            Column("p"),
-        ],
+        columns=[Column("Test", "name"), Column("Statistic"), Column("df", parts=("1", "2")), Column("p")],
         rows=[
             *(_row(name, statistic) for name, statistic in statistics.items() if statistic),
-            [
-                Cell("Critical difference"),
-                Cell(f"{test.critical_difference:.2f}", (test.critical_difference,)),
-                Cell(""),
-                Cell(""),
-            ],
+            [Cell("Critical difference"), critical, Cell(""), Cell("")],
         ],
         notes=[
             f"Tests whether all {len(results.compared)} methods have the same mean rank by "
-            f"{results.measure.name} over {counted(comparison.sets, 'data set')}.",
-            "It assumes that the data sets are independent, but nothing about the scores' distribution.",
+            f"{results.measure.name} over {counted(comparison.sets, results.noun)}.",
+            f"It assumes that the {results.noun}s are independent, but no distribution of the scores.",
             "The findings and the diagram follow the first row.",
             f"The critical difference between two mean ranks is Nemenyi's, at {ALPHA}.",
         ],
         cautions=[
             *results.cautions,
-            f"With fewer than {_ROUGH_BELOW} data sets, p is a rough approximation."
+            f"With fewer than {_ROUGH_BELOW} {results.noun}s, p is a rough approximation."
             * (comparison.sets < _ROUGH_BELOW),
         ],
         bold_means=f"p of at most {ALPHA}",

@@ -6,7 +6,7 @@ from parge.report.measure import metrics_for
 from parge.report.results import TaskResults
 from parge.report.statistics import geometric_mean
 from parge.report.table import Cell, Column, Table
-from parge.report.tables.errors import average_cells, baseline_name
+from parge.report.tables.cells import average_cells, baseline_name
 from parge.report.wording import listed, unfinished_mark
 from parge.text import counted
 
@@ -56,7 +56,7 @@ def _coverage(results: TaskResults) -> str:
         return ""
     if results.paired_runs.empty:
         return results.metric_note
-    runs = counted(len(results.paired_runs) // len(results.compared), "run")
+    runs = counted(results.paired_count, "run")
     return (
         f"{results.measure.title} is undefined in {counted(results.undefined, 'run')}, so its figures "
         f"rest on {runs} each, on {counted(len(results.paired_means), 'data set')}."

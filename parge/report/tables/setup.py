@@ -1,9 +1,10 @@
 """What the methods ran on, and what failed."""
 
 from parge.data.catalogue import paper
-from parge.report.table import Cell, Column, Row, Table, count_cell
+from parge.report.table import Cell, Column, Row, Table, count_cell, name_columns
 from parge.report.tables.published import paper_name
-from parge.report.wording import MISSING, cause, platform_warning, unfinished_mark
+from parge.report.wording import cause, platform_warning, unfinished_mark
+from parge.study.study import Failure
 from parge.study.study_results import StudyResults
 
 _FAILURES_LISTED = 20
@@ -13,17 +14,12 @@ def dataset_table(study: StudyResults) -> Table | None:
     if not (datasets := [case for case in study.datasets if not case.is_objective]):
         return None
     credits = [paper.credit(name) if (name := paper_name(d.name)) else "" for d in datasets]
-    columns = [
-        Column("Data set", "name"),
-        Column("Task", "name"),
-        *map(Column, ("Rows", "Features", "Classes")),
-    ]
+    columns = [*name_columns("Data set", "Task"), *map(Column, ("Rows", "Features", "Classes"))]
     if any(credits):
         columns.append(Column("Credit", "prose"))
     rows: list[Row] = []
     for dataset, credit in zip(datasets, credits, strict=True):
-        classes = count_cell(dataset.classes) if dataset.classes else Cell(MISSING, (None,))
-        sizes = count_cell(dataset.rows), count_cell(dataset.features), classes
+        sizes = map(count_cell, (dataset.rows, dataset.features, dataset.classes or None))
         rows.append([Cell(dataset.name), Cell(dataset.task), *sizes, Cell(credit)][: len(columns)])
     return Table(
         key="datasets",
@@ -55,21 +51,11 @@ def failure_table(study: StudyResults) -> Table | None:
         key="failures",
         title="Failed runs",
         columns=[
-            Column("Data set", "name"),
-            Column("Method", "name"),
+            *name_columns("Data set", "Method"),
             *map(Column, ("Fold", "Seed")),
             Column("Cause", "prose"),
         ],
-        rows=[
-            [
-                Cell(failure.dataset),
-                Cell(failure.method),
-                count_cell(failure.fold),
-                count_cell(failure.seed),
-                Cell(cause(failure.traceback)),
-            ]
-            for failure in listed
-        ],
+        rows=[_failure_row(failure) for failure in listed],
         notes=[
             f"The first {len(listed)} of {len(study.failures):,}." if listed != study.failures else "",
             "A failed run is in no other table. Resuming the study tries it again.",
@@ -77,3 +63,8 @@ def failure_table(study: StudyResults) -> Table | None:
         cautions=[unfinished_mark(study)],
         key_columns=4,
     )
+
+
+def _failure_row(failure: Failure) -> Row:
+    split = map(count_cell, (failure.fold, failure.seed))
+    return [Cell(failure.dataset), Cell(failure.method), *split, Cell(cause(failure.traceback))]

@@ -1,12 +1,13 @@
 """What each stage of a method ran with, and its share of the evaluations."""
 
+import math
 from itertools import product
 
 import numpy as np
 
-from parge.report.table import Cell, Column, Row, Table, count_cell
+from parge.report.table import EMPTY_CELL, Cell, Column, Row, Table, count_cell, name_columns
 from parge.report.tables.methods import is_reference
-from parge.report.wording import MISSING, unfinished_mark
+from parge.report.wording import unfinished_mark
 from parge.study.study import StudyMethod
 from parge.study.study_results import StudyResults
 
@@ -15,10 +16,9 @@ _SAMPLED_RUNS = 200
 
 def stage_table(study: StudyResults) -> Table | None:
     rows: list[Row] = []
-    kinds = {
-        case.kind: [other.name for other in study.datasets if other.kind == case.kind]
-        for case in study.datasets
-    }
+    kinds: dict[str, list[str]] = {}
+    for case in study.datasets:
+        kinds.setdefault(case.kind, []).append(case.name)
     for method, kind in product(study.methods, kinds):
         if is_reference(method):
             continue
@@ -31,10 +31,10 @@ def stage_table(study: StudyResults) -> Table | None:
                 [
                     Cell(method.label + f" ({kind})" * (len(kinds) > 1)),
                     Cell(stage["name"]),
-                    *map(_count, (stage["islands"], stage["population"])),
+                    *map(count_cell, (stage["islands"], stage["population"])),
                     Cell("by the budget", (None,)) if steps is None else count_cell(steps),
-                    *map(_count, (stage["budget"], evaluations)),
-                    Cell(f"{share:.1%}", (share,)) if share >= 0 else Cell(MISSING, (None,)),
+                    *map(count_cell, (stage["budget"], evaluations)),
+                    Cell(f"{share:.1%}", (share,)) if share >= 0 else EMPTY_CELL,
                 ]
             )
     if not rows:
@@ -43,8 +43,7 @@ def stage_table(study: StudyResults) -> Table | None:
         key="stages",
         title="Stages",
         columns=[
-            Column("Label", "name"),
-            Column("Stage", "name"),
+            *name_columns("Label", "Stage"),
             *map(Column, ("Islands", "Population", "Most steps", "Allowed", "Used", "Share")),
         ],
         rows=rows,
@@ -59,12 +58,9 @@ def stage_table(study: StudyResults) -> Table | None:
     )
 
 
-def _count(value: float | None) -> Cell:
-    return Cell(MISSING, (None,)) if value is None or np.isnan(value) else count_cell(round(value))
-
-
 def _mean_evaluations(study: StudyResults, method: StudyMethod, cases: list[str], stages: int) -> np.ndarray:
     rows = np.flatnonzero((study.runs["method"] == method.label) & study.runs["dataset"].isin(cases))
-    arrays = (study.array("stage_evaluations", row) for row in rows[:: -(-len(rows) // _SAMPLED_RUNS) or 1])
+    sample = rows[:: math.ceil(len(rows) / _SAMPLED_RUNS) or 1]
+    arrays = (study.array("stage_evaluations", row) for row in sample)
     known = [counts for counts in arrays if len(counts) == stages]
     return np.mean(known, axis=0) if known else np.full(stages, np.nan)
