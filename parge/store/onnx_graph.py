@@ -7,13 +7,13 @@ import numpy as np
 from onnx import GraphProto, TensorProto, helper, numpy_helper
 
 from parge.data.preparation import FARTHEST_INPUT, IS_MISSING, NUMBER
-from parge.errors import InputError
 from parge.network.architecture import Network
 from parge.network.codings import Coding
 from parge.network.heads import ONE_HOT, SOFTMAX
 from parge.network.models import EnsembleModel, LayeredModel, Model
 
-IR_VERSION, OPSETS = 8, {"": 17, "ai.onnx.ml": 3}  # old enough for most runtimes
+_ML = "ai.onnx.ml"
+IR_VERSION, OPSETS = 8, {"": 17, _ML: 3}  # old enough for most runtimes
 _OUTPUTS = "prediction", "probabilities"
 _SIMPLE_UNITS = {"logistic": "Sigmoid", "tanh": "Tanh", "relu": "Relu"}
 
@@ -50,38 +50,43 @@ class _Builder:
 
 def graph_of(model: Model) -> GraphProto:
     schema = model.schema
-    names = [column.name for column in schema.columns]
-    for name in names:
-        if not name or name in _OUTPUTS or names.count(name) > 1:
-            raise InputError(f"an ONNX input needs a name of its own, which column {name!r} lacks; rename it")
+    names = _input_names([column.name for column in schema.columns])
     add = _Builder(names)
-    inputs = _prepared(add, model)
+    inputs = _prepared(add, model, names)
     if isinstance(model, EnsembleModel):
         said = _mixed(add, model, inputs)
     else:
         assert isinstance(model, LayeredModel)
         said = _forward(add, model.network, model.weights, inputs)
     outputs = _classes(add, model, said) if schema.classes else _values(add, model, said)
-    columns = [
-        helper.make_tensor_value_info(
-            column.name, TensorProto.DOUBLE if column.categories is None else TensorProto.STRING, ["rows", 1]
-        )
-        for column in schema.columns
-    ]
+    types = (TensorProto.DOUBLE if one.categories is None else TensorProto.STRING for one in schema.columns)
+    columns = [helper.make_tensor_value_info(*pair, ["rows", 1]) for pair in zip(names, types, strict=True)]
     return helper.make_graph(add.nodes, model.kind, columns, outputs, add.constants)
 
 
-def _prepared(add: _Builder, model: Model) -> Value:
+def _input_names(columns: list[str]) -> list[str]:
+    """A tensor needs a name of its own, so one that is empty or taken gets underscores after it."""
+    names, taken, own = [], {"", *_OUTPUTS}, set(columns)
+    for column in columns:
+        name = column
+        while name in taken or (name != column and name in own):
+            name += "_"
+        names.append(name)
+        taken.add(name)
+    return names
+
+
+def _prepared(add: _Builder, model: Model, names: list[str]) -> Value:
     """As `Preparation.inputs`. Text that is no category of its column counts as missing."""
     features, preparation = [], model.preparation
-    for column in model.schema.columns:
+    for name, column in zip(names, model.schema.columns, strict=True):
         if column.categories is None:
-            features.append(column.name)
+            features.append(name)
         else:
-            keys = ["", *column.categories] if "" not in column.categories else list(column.categories)
-            codes = [column.categories.index(key) if key in column.categories else -1 for key in keys]
-            table: dict[str, Any] = {"keys_strings": keys, "values_int64s": codes, "default_int64": -1}
-            features.append(add.cast(add("LabelEncoder", column.name, domain="ai.onnx.ml", **table)))
+            # An empty cell stands in the table too, which may not be empty.
+            codes = {"": -1} | {category: code for code, category in enumerate(column.categories)}
+            table: dict[str, Any] = {"keys_strings": list(codes), "values_int64s": list(codes.values())}
+            features.append(add.cast(add("LabelEncoder", name, domain=_ML, default_int64=-1, **table)))
     inputs = add("Gather", add("Concat", *features, axis=1), preparation.column, axis=1)
     missing, category = add("IsNaN", inputs), preparation.category
     marks = add(
@@ -89,12 +94,9 @@ def _prepared(add: _Builder, model: Model) -> Value:
         add("And", missing, category == IS_MISSING),
         add("And", add("Equal", inputs, category.astype(float)), category >= 0),
     )
-    inputs = add(
-        "Where", category == NUMBER, add("Where", missing, preparation.fill, inputs), add.cast(marks)
-    )
-    inputs = add(
-        "Div", add("Sub", add.clipped(inputs, *preparation.limits), preparation.centre), preparation.spread
-    )
+    filled = add("Where", missing, preparation.fill, inputs)
+    inputs = add.clipped(add("Where", category == NUMBER, filled, add.cast(marks)), *preparation.limits)
+    inputs = add("Div", add("Sub", inputs, preparation.centre), preparation.spread)
     return add.clipped(inputs, -FARTHEST_INPUT, FARTHEST_INPUT)
 
 
@@ -115,11 +117,9 @@ def _forward(add: _Builder, network: Network, weights: np.ndarray, values: Value
 def _activated(add: _Builder, activation: str, sums: Value) -> Value:
     if activation == "gaussian":
         return add("Exp", add("Neg", add("Mul", sums, sums)))
-    return (
-        add("Mul", sums, add("Sigmoid", sums))
-        if activation == "silu"
-        else add(_SIMPLE_UNITS[activation], sums)
-    )
+    if activation == "silu":
+        return add("Mul", sums, add("Sigmoid", sums))
+    return add(_SIMPLE_UNITS[activation], sums)
 
 
 def _mixed(add: _Builder, model: EnsembleModel, inputs: Value) -> Value:
@@ -154,14 +154,9 @@ def _classes(add: _Builder, model: Model, outputs: Value) -> list[Any]:
         distances = add("Sub", add.clipped(outputs, 0.0, head.classes - 1.0), np.arange(float(head.classes)))
         shares = scores = add("Relu", add("Sub", 1.0, add("Abs", distances)))
     add("MatMul", shares, (present[:, None] == np.arange(len(labels))).astype(float), name=_OUTPUTS[1])
-    table = {"keys_int64s": list(range(len(present))), "values_strings": [labels[index] for index in present]}
-    add(
-        "LabelEncoder",
-        add("ArgMax", scores, axis=1, keepdims=0),
-        name=_OUTPUTS[0],
-        domain="ai.onnx.ml",
-        **table,
-    )
+    names = [labels[index] for index in present]
+    table: dict[str, Any] = {"keys_int64s": list(range(len(present))), "values_strings": names}
+    add("LabelEncoder", add("ArgMax", scores, axis=1, keepdims=0), name=_OUTPUTS[0], domain=_ML, **table)
     return [
         helper.make_tensor_value_info(_OUTPUTS[0], TensorProto.STRING, ["rows"]),
         helper.make_tensor_value_info(_OUTPUTS[1], TensorProto.DOUBLE, ["rows", len(labels)]),

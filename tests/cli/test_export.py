@@ -95,6 +95,14 @@ def test_a_run_of_a_study_is_the_model_that_was_scored(here):
         assert model.probabilities(features).ravel().tolist() == results.array("probabilities", 1).tolist()
 
 
+def test_a_column_named_as_an_output_gets_a_name_of_its_own():
+    table = messy_table("regression").rename(columns={"size": "prediction", "_gaps": "prediction_"})
+    table.drop(columns="far").to_csv("clash.csv", index=False)
+    assert command("fit", "clash.csv", *BRIEF, "--model", "model.onnx").status == 0
+    inputs = table.drop(columns=["far", "y"]).rename(columns={"prediction": "prediction__"})
+    assert np.isfinite(run_onnx("model.onnx", inputs)["prediction"]).all()
+
+
 def test_what_cannot_be_exported_is_refused_and_nothing_is_lost(here, monkeypatch):
     def refusal(*words):
         reply = command(*words)
@@ -102,13 +110,11 @@ def test_what_cannot_be_exported_is_refused_and_nothing_is_lost(here, monkeypatc
         return reply.err
 
     (here / "notes.onnx").write_text("my notes")
-    messy_table("regression").rename(columns={"size": "prediction"}).to_csv("clash.csv", index=False)
     assert command("fit", "iris", "--model", "iris.onnx", *BRIEF).status == 0
     assert command("fit", "iris", "--model", "iris.h5", *BRIEF).status == 0
     assert "will not be replaced" in refusal("export", "iris.h5", "--model", "notes.onnx")
     assert "is one model" in refusal("export", "iris.h5", "--fold", 1, "--model", "new.onnx")
     assert "has no layers" in refusal("fit", "iris", "--method", "neat", "--model", "new.onnx")
-    assert "column 'prediction'" in refusal("fit", "clash.csv", *BRIEF, "--model", "new.onnx")
     assert "for other programs" in refusal("predict", "iris.onnx", "iris")
     assert "--target does not apply" in refusal("inspect", "iris.h5", "--target", "y")
     monkeypatch.setitem(sys.modules, "onnx", None)
