@@ -73,25 +73,12 @@ class Batch:
             *self.options,
         ]
 
-    def sbatch_options(self) -> list[list[str]]:
-        """Each option with its values."""
-        options: list[list[str]] = []
-        for word in self.sbatch_words():
-            if word.startswith("-"):
-                options.append([])
-            options[-1].append(word)
-        return options
-
     def script(self) -> str:
         environment = jinja2.Environment(
             trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined
         )
         environment.filters["quoted"] = lambda text: shlex.quote(str(text))
-        lines = [" ".join(map(_directive_word, option)) for option in self.sbatch_options()]
-        # No quoting hides a line break or these words from sbatch. Only its command line can hold them.
-        directives = [
-            line for line in lines if line.isprintable() and not re.search("(?i)(het|pack)job", line)
-        ]
+        directives = _directives(self.sbatch_words())
         return environment.from_string(_TEMPLATE.read_text()).render(batch=self, directives=directives)
 
 
@@ -107,6 +94,15 @@ def _literal_pattern(path: Path) -> str:
     """Slurm expands % in a log's name, unless the name has a backslash."""
     special = "\\" if "\\" in str(path) else "%"
     return str(path).replace(special, special * 2)
+
+
+def _directives(words: list[str]) -> list[str]:
+    """A line for each option with its values."""
+    lines: list[str] = []
+    for word in words:
+        lines.append(("" if word.startswith("-") else f"{lines.pop()} ") + _directive_word(word))
+    # No quoting hides a line break or these words from sbatch. Only its command line can hold them.
+    return [line for line in lines if line.isprintable() and not re.search("(?i)(het|pack)job", line)]
 
 
 def _directive_word(word: str) -> str:
@@ -126,10 +122,10 @@ def check(batch: Batch) -> None:
 
 def schedules_memory() -> bool:
     """A site that has not told Slurm its nodes' memory has 1 MB on each, and refuses any request for more."""
-    words = "sinfo", "--noheader", "--exact", "--format=%m"
-    return not shutil.which("sinfo") or set(subprocess.run(words, capture_output=True).stdout.split()) != {
-        b"1"
-    }
+    if not shutil.which("sinfo"):
+        return True
+    reply = subprocess.run(["sinfo", "--noheader", "--exact", "--format=%m"], capture_output=True)
+    return set(reply.stdout.split()) != {b"1"}
 
 
 def submit(batch: Batch, script: Path) -> str:

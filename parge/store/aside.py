@@ -23,10 +23,10 @@ def set_runs_aside(
     folder: Path, parts: Parts, unfinished: list[Run], after: Study
 ) -> tuple[Path, int] | None:
     """Copy the runs that `after` has no place for, if any. Gives where, and how many of them are finished."""
-    before, table = parts.study, parts.table()
+    before = parts.study
     stay = Positions.by_id(before, after)
     started = [run for run in unfinished if not stay.has(*run.key[:2])]
-    finished = int(np.sum(~stay.has(table["case"], table["method"])))
+    finished = int(np.sum(~stay.hold(parts.table())))
     if not finished and not started:
         return None
     old = dataclasses.replace(
@@ -44,7 +44,7 @@ def set_runs_aside(
     for case in old.cases:
         if (path := cases.case_path(folder, case)).exists():
             replace(cases.case_path(draft, case), read_bytes(path))
-    leaving = (batch.only(~stay.has(batch.table["case"], batch.table["method"])) for batch in parts.batches())
+    leaving = (batch.only(~stay.hold(batch.table)) for batch in parts.batches())
     copy_runs(leaving, before, copies)
     checkpoint.write_checkpoint(draft, old, Positions.by_id(before, old).runs(started))
     write_study(draft, old)

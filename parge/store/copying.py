@@ -9,7 +9,7 @@ import numpy as np
 from parge.store.parts import Parts, run_numbers
 from parge.study.results import ResultBatch
 from parge.study.run import Run
-from parge.study.study import Study
+from parge.study.study import RunKey, Study
 
 
 class Positions(NamedTuple):
@@ -36,19 +36,17 @@ class Positions(NamedTuple):
         return (self.cases[case] >= 0) & (self.methods[method] >= 0)
 
     def runs(self, runs: list[Run]) -> list[Run]:
-        return [
-            dataclasses.replace(
-                run,
-                key=run.key._replace(
-                    case=int(self.cases[run.key.case]), method=int(self.methods[run.key.method])
-                ),
-            )
-            for run in runs
-            if self.has(*run.key[:2])
-        ]
+        return [dataclasses.replace(run, key=self._key(run.key)) for run in runs if self.has(*run.key[:2])]
+
+    def _key(self, key: RunKey) -> RunKey:
+        return key._replace(case=int(self.cases[key.case]), method=int(self.methods[key.method]))
+
+    def hold(self, table: np.ndarray) -> np.ndarray:
+        """Which runs of a table have a place."""
+        return self.has(table["case"], table["method"])
 
     def batch(self, batch: ResultBatch) -> ResultBatch:
-        batch = batch.only(self.has(batch.table["case"], batch.table["method"]))
+        batch = batch.only(self.hold(batch.table))
         table = batch.table.copy()
         table["case"], table["method"] = self.cases[table["case"]], self.methods[table["method"]]
         return dataclasses.replace(batch, table=table)
@@ -65,7 +63,8 @@ def copy_runs(batches: Iterator[ResultBatch], source: Study, target: Parts) -> i
     for batch in map(positions.batch, batches):
         numbers = run_numbers(batch.table, target.study)
         _, ours, theirs = np.intersect1d(known, numbers, assume_unique=True, return_indices=True)
-        differing += int(np.sum(table["train_error"][ours] != batch.table["train_error"][theirs]))
+        errors = table["train_error"][ours], batch.table["train_error"][theirs]
+        differing += int(np.sum(~np.isclose(*errors, rtol=0, atol=0, equal_nan=True)))
         if len(theirs) < len(numbers):
             target.add(batch.only(~np.isin(numbers, known)))
     return differing

@@ -33,16 +33,16 @@ def merge(sources: Sequence[Path], out: Path, say: Say, warn: Say) -> Status:
     others = [source for source in studies if not (out.exists() and source.samefile(out))]
     started = {source: read_checkpoint(source, definitions[source], None) for source in others}
     finished = {source: Parts(source, definitions[source]) for source in others}
-    data = {case.name: read_case(source, case) for source in others for case in studies[source].cases}
+    homes = {case.name: (source, case) for source in others for case in studies[source].cases}
+    data = {name: read_case(*home) for name, home in homes.items()}
     with StudyFolder(out, warn, union) as folder:
         folder.commit(_union({out: folder.study} | {source: studies[source] for source in others}), data, say)
         runs = {run.key: run for run in folder.unfinished}
         for source in others:
             if differing := copy_runs(finished[source].batches(), studies[source], folder.parts):
                 warn(f"{differing:,} runs of {source} differ from those already merged, which are kept")
-            runs = {
-                run.key: run for run in Positions.by_name(studies[source], folder.study).runs(started[source])
-            } | runs
+            for run in Positions.by_name(studies[source], folder.study).runs(started[source]):
+                runs.setdefault(run.key, run)
         folder.save(list(runs.values()), [])
         folder.gather()
         return folder.note_saved()

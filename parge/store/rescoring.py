@@ -1,7 +1,7 @@
 """The scores that format 1 lacked, from a run's stored weights."""
 
 import dataclasses
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
@@ -21,9 +21,7 @@ def rescored(batches: Iterable[ResultBatch], folder: Path, study: Study) -> Iter
     for batch in batches:
         try:
             with one_blas_thread():
-                results = [
-                    _rescored(batch, row, arrays, case_at(row["case"]), study) for row, arrays in batch.runs()
-                ]
+                results = [_rescored(batch, *run, case_at, study) for run in batch.runs()]
         except InputError:
             yield batch
         else:
@@ -31,10 +29,14 @@ def rescored(batches: Iterable[ResultBatch], folder: Path, study: Study) -> Iter
 
 
 def _rescored(
-    batch: ResultBatch, row: np.void, arrays: dict[str, np.ndarray], case: Case, study: Study
+    batch: ResultBatch,
+    row: np.void,
+    arrays: dict[str, np.ndarray],
+    case_at: Callable[[int], Case],
+    study: Study,
 ) -> RunResult:
     key = RunKey(*(int(row[name]) for name in RunKey._fields))
-    scores = case.score(key.fold, study.methods[key.method].setup, found_by(row, arrays.get))
+    scores = case_at(key.case).score(key.fold, study.methods[key.method].setup, found_by(row, arrays.get))
     scores = dataclasses.replace(scores, train_error=row["train_error"], test_error=row["test_error"])
     platform = batch.platforms[row["platform"].decode()]
     return RunResult(key, scores, row["evaluations"], row["seconds"], platform, arrays | scores.arrays)

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,7 +11,9 @@ from studies import KEY, Steps, command, contents, killed_at_every_write, loaded
 
 import parge
 from parge.store.checkpoint import write_checkpoint
-from parge.store.definition import read_study
+from parge.store.copying import copy_runs
+from parge.store.definition import read_definition, read_study
+from parge.store.parts import Parts
 from parge.study.advance import advance
 from parge.study.run import Run
 from parge.study.seeds import Seeds
@@ -118,6 +121,14 @@ def test_a_merged_study(halves, direct, tmp_path):
         assert command("merge", *sources, "--out", tmp_path)[::2] == (0, "")
         assert stored(tmp_path) == stored(direct(JOB))
     assert [contents(source) for source in sources] == before
+
+
+def test_a_merge_counts_the_runs_that_differ_and_an_undefined_error_equals_itself(folder):
+    parts = Parts(folder, read_definition(folder))
+    batches = list(parts.batches())
+    batches[0].table["train_error"][:2] = np.nan
+    assert copy_runs(iter(batches), parts.study, parts) == 0
+    assert copy_runs(iter(batches), parts.study, Parts(folder, read_definition(folder))) == 2
 
 
 def test_a_merge_with_gaps_says_so_and_resumes(direct, tmp_path):
