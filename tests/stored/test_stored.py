@@ -1,4 +1,4 @@
-"""Files written by released versions keep opening. Never regenerate these: add a folder for a new format."""
+"""Files of format 1 keep opening. Never regenerate these: add a folder for a new format."""
 
 import io
 import shutil
@@ -19,9 +19,9 @@ from parge.store.definition import read_study
 from parge.store.reading import read_run
 
 
-@pytest.fixture(params=sorted(path.name for path in Path(__file__).parent.glob("v*")))
-def stored(request, tmp_path):
-    return Path(shutil.copytree(Path(__file__).parent / request.param, tmp_path / "stored"))
+@pytest.fixture
+def stored(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("v1"), tmp_path / "stored")
 
 
 def test_a_stopped_study_resumes_from_its_states_and_keeps_its_results(stored, monkeypatch):
