@@ -50,13 +50,9 @@ class TaskPredictions:
         """The cells that a figure has room for, and a sentence on any choice."""
         if len(cells) <= _MOST_PANELS or len({dataset for dataset, _ in cells}) == 1:
             return list(cells), ""
-        results = self.results if len(self.results.paired_means) else self.results.errors
-        method, why = results.options.control, "the control"
-        if method not in results.errors.compared:
-            method, why = results.mean_ranks.index[0], "first in mean rank"
-        choice = (
-            f"Only {method}, {why}, is drawn. The CSV file has all, and a report on one data set draws all."
-        )
+        results, method = self.results, self.results.by_interest[0]
+        why = "the control" if method == results.options.control else "first in mean rank"
+        choice = f"Only {method}, {why}, is drawn. The CSV file has all, and so has a report on one data set."
         return [cell for cell in cells if cell[1] == method], choice * (len(results.errors.compared) > 1)
 
     def _gathered(self, name: str, runs: pd.DataFrame) -> Iterator[tuple[tuple[str, str], np.ndarray]]:

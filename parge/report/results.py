@@ -159,6 +159,13 @@ class TaskResults:
         """The best first. Equal ones keep the job's order."""
         return ranks(self.paired_losses).mean().sort_values(kind="stable")
 
+    @property
+    def by_interest(self) -> list[str]:
+        """For a figure without room for all methods: any control, and then the rest by mean rank."""
+        # A method without a score under this metric still has a rank by its error.
+        ranked = dict.fromkeys([*self.mean_ranks.dropna().index, *self.errors.mean_ranks.index])
+        return sorted(ranked, key=lambda method: method != self.options.control)
+
     @cached_property
     def like_for_like(self) -> set[str]:
         """The data sets on which all compared methods have scores of the very same runs."""

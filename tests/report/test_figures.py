@@ -89,6 +89,14 @@ def test_an_ensemble_and_weighted_classes_have_losses_of_their_own(made_up):
     ]
 
 
+def test_of_many_methods_the_control_and_the_leaders_are_drawn(made_up):
+    methods = [f"m{number}" for number in range(21)]
+    study = made_up("s", (), methods, errors={("s", m): [30 - i] * 4 for i, m in enumerate(methods)})
+    (plot,) = loss_curve_plots(*results_by_task(study, ReportOptions(control="m0")))
+    assert words(plot) & set(methods) == {"m0", *methods[-9:]}
+    assert "only 10 are drawn" in plot.caption and {row[1] for row in plot.data.rows} == set(methods)
+
+
 def test_a_loss_holds_until_its_next_point():
     curves = [[[1, 9], [10, 3]], [[2, 8], [100, 1]], [[1, 7], [10, 6], [100, 5]]]
     evaluations, (_, median, _) = quartile_curves([np.array(curve, dtype=float) for curve in curves])

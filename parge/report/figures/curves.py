@@ -18,6 +18,8 @@ from parge.study.study import StudyMethod
 
 SAMPLED_RUNS = 10
 _GRID_POINTS = 120
+_MOST_LINES, _FEATURED_LINES = 20, 10
+_CHOICE = "any control, and the first in mean rank. The CSV file has all."
 _SAMPLING = (
     f"Lines are medians and bands quartiles, over up to {SAMPLED_RUNS} runs of each method, "
     "spread evenly over the same folds and seeds."
@@ -142,9 +144,14 @@ def _plots(
             for count, quartiles in zip(evaluations, values.T.tolist(), strict=True)
         ],
     )
-    datasets, methods = map(set, zip(*curves, strict=True))
-    legend = canvas.Legend({i: m for i, m in enumerate(results.methods) if m in methods}, heading)
-    for page, shown in canvas.pages(key, [d for d in results.datasets if d in datasets]):
+    methods = {method for _, method in curves}
+    names = {i: m for i, m in enumerate(results.methods) if m in methods}
+    if len(names) > _MOST_LINES:
+        names = dict(enumerate([m for m in results.by_interest if m in methods][:_FEATURED_LINES]))
+        sentences = [*sentences, f"Of {len(methods)} methods, only {len(names)} are drawn: {_CHOICE}"]
+    legend = canvas.Legend(names, heading)
+    datasets = list(dict.fromkeys(dataset for dataset, method in curves if method in names.values()))
+    for page, shown in canvas.pages(key, sorted(datasets, key=results.datasets.index)):
         figure, panels = canvas.panel_grid(
             shown,
             x_label="Evaluations",
