@@ -1,6 +1,7 @@
 """Copying runs from one study folder to another, which is how studies are merged and runs are set aside."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from parge.store.parts import Parts, run_numbers
 from parge.study.results import ResultBatch
 from parge.study.run import Run
 from parge.study.study import RunKey, Study
+
+_PART_BYTES = 8 << 20
 
 
 class Positions(NamedTuple):
@@ -60,7 +63,7 @@ def copy_runs(batches: Iterator[ResultBatch], source: Study, target: Parts) -> i
     """Add the runs that `target` lacks. Gives how many it had already, with other errors."""
     positions, differing, table = Positions.by_name(source, target.study), 0, target.table()
     known = run_numbers(table, target.study)
-    for batch in map(positions.batch, batches):
+    for batch in _joined(map(positions.batch, batches)):
         numbers = run_numbers(batch.table, target.study)
         _, ours, theirs = np.intersect1d(known, numbers, assume_unique=True, return_indices=True)
         errors = table["train_error"][ours], batch.table["train_error"][theirs]
@@ -68,3 +71,17 @@ def copy_runs(batches: Iterator[ResultBatch], source: Study, target: Parts) -> i
         if len(theirs) < len(numbers):
             target.add(batch.only(~np.isin(numbers, known)))
     return differing
+
+
+def _joined(batches: Iterator[ResultBatch]) -> Iterator[ResultBatch]:
+    """A long study has thousands of small parts. Weights in half precision would lose it beside others."""
+    for _, alike in itertools.groupby(batches, lambda batch: batch.values["weights"].dtype):
+        waiting, size = [], 0
+        for batch in alike:
+            waiting.append(batch)
+            size += sum(values.nbytes for values in batch.values.values())
+            if size >= _PART_BYTES:
+                yield ResultBatch.joined(waiting)
+                waiting, size = [], 0
+        if waiting:
+            yield ResultBatch.joined(waiting)

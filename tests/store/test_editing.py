@@ -131,6 +131,14 @@ def test_a_merge_counts_the_runs_that_differ_and_an_undefined_error_equals_itsel
     assert copy_runs(iter(batches), parts.study, Parts(folder, read_definition(folder))) == 2
 
 
+def test_a_merge_joins_small_parts(direct, tmp_path):
+    for seeds in 1, 2:
+        parge.run(JOB | {"seeds": seeds}, tmp_path / "in")
+    assert command("merge", tmp_path / "in", direct(JOB), "--out", tmp_path / "out").status == 0
+    assert len(list(tmp_path.glob("in/parts/*"))) > len(list(tmp_path.glob("out/parts/*"))) == 1
+    assert stored(tmp_path / "out") == stored(direct(JOB))
+
+
 def test_a_merge_with_gaps_says_so_and_resumes(direct, tmp_path):
     sources = direct(JOB | {"seeds": 1}), direct(JOB | {"seeds": 1, "first_seed": 2, "methods": ["pso"]})
     assert (
