@@ -12,8 +12,9 @@ from parge.problems.objectives.definition import BBOB, OBJECTIVE
 from parge.report.measure import BY_CLASS, ERROR, Measure, metrics_for
 from parge.report.options import DEFAULTS, ReportOptions
 from parge.report.statistics import beats, ranks
-from parge.report.wording import counted, listed, unfinished_mark
+from parge.report.wording import listed, unfinished_mark
 from parge.study.study_results import StudyResults
+from parge.text import counted
 
 _SPLIT = ["dataset", "fold", "seed"]
 
@@ -50,6 +51,14 @@ class TaskResults:
     def of_objectives(self) -> bool:
         """These have no rows, so no baseline either."""
         return self.task == OBJECTIVE
+
+    @property
+    def noun(self) -> str:
+        return "objective" if self.of_objectives else "data set"
+
+    @property
+    def scored_on(self) -> str:
+        return "these very runs" if self.of_objectives else "the test rows"
 
     @cached_property
     def benchmarks(self) -> list[str]:
@@ -112,6 +121,11 @@ class TaskResults:
         finishers = self.runs.groupby(_SPLIT)["method"].transform("size")
         return self.runs[finishers == len(self.compared)]
 
+    @property
+    def paired_count(self) -> int:
+        """How many of those each method has."""
+        return len(self.paired_runs) // len(self.compared)
+
     @cached_property
     def paired_means(self) -> pd.DataFrame:
         """Mean score over the paired runs: data sets that have some x compared methods."""
@@ -145,6 +159,13 @@ class TaskResults:
         """The best first. Equal ones keep the job's order."""
         return ranks(self.paired_losses).mean().sort_values(kind="stable")
 
+    @property
+    def by_interest(self) -> list[str]:
+        """For a figure without room for all methods: any control, and then the rest by mean rank."""
+        # A method without a score under this metric still has a rank by its error.
+        ranked = dict.fromkeys([*self.mean_ranks.dropna().index, *self.errors.mean_ranks.index])
+        return sorted(ranked, key=lambda method: method != self.options.control)
+
     @cached_property
     def like_for_like(self) -> set[str]:
         """The data sets on which all compared methods have scores of the very same runs."""
@@ -169,9 +190,13 @@ class TaskResults:
         return len(self.runs) >= len(self.methods) * sum(self.runs_per_cell.values())
 
     @property
-    def cautions(self) -> list[str]:
+    def caveats(self) -> list[str]:
         """What a reader of any comparison of these scores must know."""
-        return [unfinished_mark(self.study), self.metric_note, self.absent_class_note, self.pairing_note]
+        return [self.metric_note, self.absent_class_note, self.pairing_note]
+
+    @property
+    def cautions(self) -> list[str]:
+        return [unfinished_mark(self.study), *self.caveats]
 
     @property
     def metric_note(self) -> str:
@@ -208,8 +233,8 @@ class TaskResults:
         waiting = [method for method in self.methods if method not in self.compared]
         return (
             f"Averages and comparisons use only the folds and seeds that all compared methods have {done}: "
-            f"{counted(len(self.paired_runs) // len(self.compared), 'run')} each, "
-            f"on {len(self.paired_means)} of {counted(len(self.datasets), 'data set')}."
+            f"{counted(self.paired_count, 'run')} each, "
+            f"on {len(self.paired_means)} of {counted(len(self.datasets), self.noun)}."
         ) + (f" Not compared, for want of a {run}: {listed(waiting)}." if waiting else "")
 
     def _baselines(self, runs: pd.DataFrame, metric: str) -> pd.Series:

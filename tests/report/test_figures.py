@@ -7,7 +7,7 @@ import pytest
 
 from parge.report.comparison import Comparison
 from parge.report.figures.boxes import box_plots, program_text
-from parge.report.figures.canvas import labels, pages, report_style
+from parge.report.figures.canvas import labels, pages
 from parge.report.figures.confusion import confusion_plots
 from parge.report.figures.critical_difference import critical_difference_plots
 from parge.report.figures.curves import (
@@ -19,6 +19,7 @@ from parge.report.figures.curves import (
 )
 from parge.report.figures.distributions import distribution_plots
 from parge.report.figures.scatter import scatter_plots
+from parge.report.figures.style import report_style
 from parge.report.figures.sweeps import sweep_plots
 from parge.report.options import ReportOptions
 from parge.report.predictions import TaskPredictions
@@ -73,6 +74,27 @@ def test_heads_that_regress_alike_share_their_curves(made_up):
         "curves-regression-scalar": {"ga"},
         "curves-regression-linear": {"gra", "ge-plus"},
     }
+
+
+def test_an_ensemble_and_weighted_classes_have_losses_of_their_own(made_up):
+    study = made_up(["wine"], (), ("ga", "weighted", "auto"))
+    plain, weighted, auto = study.methods
+    weighted = replace(weighted, settings=weighted.settings | {"class_weight": "balanced"})
+    auto = replace(auto, recipe=replace(auto.recipe, model="ensemble"), settings={})
+    plots = loss_curve_plots(*results_by_task(replace(study, methods=(plain, weighted, auto))))
+    assert [(plot.key, plot.data.rows[0][1]) for plot in plots] == [
+        ("curves-classification-scalar", "ga"),
+        ("curves-classification-scalar-balanced", "weighted"),
+        ("curves-classification-ensemble", "auto"),
+    ]
+
+
+def test_of_many_methods_the_control_and_the_leaders_are_drawn(made_up):
+    methods = [f"m{number}" for number in range(21)]
+    study = made_up("s", (), methods, errors={("s", m): [30 - i] * 4 for i, m in enumerate(methods)})
+    (plot,) = loss_curve_plots(*results_by_task(study, ReportOptions(control="m0")))
+    assert words(plot) & set(methods) == {"m0", *methods[-9:]}
+    assert "only 10 are drawn" in plot.caption and {row[1] for row in plot.data.rows} == set(methods)
 
 
 def test_a_loss_holds_until_its_next_point():
