@@ -100,9 +100,8 @@ class Preparation:
         """Marks the numbers that lie outside the range of the training rows."""
         numeric = self.category == NUMBER
         low, high = np.full((2, features.shape[1]), np.nan)
-        low[self.column[numeric]], high[self.column[numeric]] = (
-            self.limits if self.seen is None else self.seen
-        )[:, numeric]
+        ranges = self.limits if self.seen is None else self.seen
+        low[self.column[numeric]], high[self.column[numeric]] = ranges[:, numeric]
         return (features < low) | (features > high)
 
     def targets(self, targets: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from parge.methods.stage import Stage
+from parge.problems.problem import ProblemSize
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,10 @@ class StagePlan:
     def least(self) -> int:
         """The evaluations that it needs to start."""
         return self.stage.within(0).batch * self.islands
+
+    def seconds(self, size: ProblemSize) -> float:
+        """A guess for one island. A stage that sizes itself as it runs knows nothing of the budget."""
+        return self.stage.seconds(size) * min(1, self.budget / self.stage.nominal)
 
     def summary(self) -> dict[str, Any]:
         """For the report, which cannot count on loading the stage."""

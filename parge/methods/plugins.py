@@ -40,13 +40,9 @@ def _declare_settings(trainer: type[Stage]) -> None:
     for owner in reversed(trainer.__mro__):
         if not issubclass(owner, Stage):
             continue
-        inherited = {field.name for field in dataclasses.fields(owner)} - inspect.get_annotations(
-            owner
-        ).keys()
+        inherited, typed = {field.name for field in dataclasses.fields(owner)}, inspect.get_annotations(owner)
         for name, value in vars(owner).items():
-            if name not in inspect.get_annotations(owner) and (
-                name in inherited or isinstance(value, dataclasses.Field)
-            ):
+            if name not in typed and (name in inherited or isinstance(value, dataclasses.Field)):
                 raise TypeError(f"the setting {name!r} needs a type, as in `{name}: int = ...`")
         if "__dataclass_fields__" not in vars(owner):
             dataclasses.dataclass(owner, frozen=True)

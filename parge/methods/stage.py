@@ -182,11 +182,9 @@ class PopulationStage(Stage):
     def finish(self, states: list[State], at: Context) -> State:
         """A population may have lost the best point that it evaluated. In a tie, its own best stands."""
         best = self.champions(states)
-        members, losses, first = (
-            best["members"],
-            best["fitness"] * at.problem.per_row,
-            ranking(best["fitness"])[0],
-        )
+        members = best["members"]
+        losses = best["fitness"] * at.problem.per_row
+        first = ranking(best["fitness"])[0]
         for island, counter in enumerate(at.counters):
             if counter.best_point is not None and not losses[island] <= counter.best:
                 members[island] = counter.best_point

@@ -201,10 +201,8 @@ class EnsembleModel(Model):
     def trained(
         cls, schema: Schema, preparation: Preparation, settings: Mapping[str, Any], found: Mapping[str, Any]
     ) -> Self:
-        designs, knots = (
-            found["designs"].reshape(len(found["shares"]), -1),
-            found["knots"].reshape(-1, PIECES + 1),
-        )
+        designs = found["designs"].reshape(len(found["shares"]), -1)
+        knots = found["knots"].reshape(-1, PIECES + 1)
         return cls(schema, preparation, designs, found["shares"], knots, found["weights"].astype(np.float32))
 
     @cached_property

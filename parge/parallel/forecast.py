@@ -35,12 +35,7 @@ class Forecast:
         self._by_method = np.full((len(study.methods), 2), 1e-9)
 
     def stage_seconds(self, pair: Pair) -> list[float]:
-        size, plans = self._sizes[pair], self.methods[pair].plans
-        # A stage that sizes itself as it runs has a nominal cost that knows nothing of the budget.
-        parts = [min(1, plan.budget / plan.stage.nominal) for plan in plans]
-        return [
-            plan.islands * plan.stage.seconds(size) * part for plan, part in zip(plans, parts, strict=True)
-        ]
+        return [plan.islands * plan.seconds(self._sizes[pair]) for plan in self.methods[pair].plans]
 
     def size(self, pair: Pair) -> ProblemSize:
         return self._sizes[pair]
@@ -84,7 +79,7 @@ class Forecast:
 
     def divisibility(self, run: Run) -> Divisibility:
         plan, size = self.methods[run.key[:2]].plans[run.stage], self._sizes[run.key[:2]]
-        epoch = plan.stage.seconds(size) * min(1, plan.budget / plan.stage.nominal)
+        epoch = plan.seconds(size)
         if plan.migrate_every:
             epoch *= min(1, plan.migrate_every / max(1, plan.stage.steps))
         return Divisibility(

@@ -74,9 +74,8 @@ class Link:
                 self._told_at = time.monotonic()
                 progress = progress_of(self._run, self._problem.counter)
                 if self._problem.always_journaled:  # the counter waits for the end of a generation
-                    progress = progress._replace(
-                        evaluations=max(progress.evaluations, len(self._run.journal))
-                    )
+                    evaluations = max(progress.evaluations, len(self._run.journal))
+                    progress = progress._replace(evaluations=evaluations)
                 self.transport.send(MASTER, progress)
 
     def send_journal(self, *, now: bool = False) -> None:

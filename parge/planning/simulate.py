@@ -191,10 +191,8 @@ class _Clock(Stepper):
     def advance_island(self, run: Run, plan: StagePlan, index: int) -> None:
         if index not in run.islands:
             run.islands[index] = Island({"done": np.zeros(())}, {}, EvaluationCounter())
-        island, steps = (
-            run.islands[index],
-            max(1, min(plan.stage.steps, plan.budget // plan.stage.step_evaluations)),
-        )
+        island = run.islands[index]
+        steps = max(1, min(plan.stage.steps, plan.budget // plan.stage.step_evaluations))
         goal = min(steps, plan.migrate_every * (run.migrations + 1) or steps)
         done, seconds = island.state["done"], max(self.seconds[run.stage], _ROUNDING)
         needed, room = (goal / steps - float(done)) * seconds, max(0.0, self.limit - self.elapsed)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 _CURVE_SPACING = 1.25  # points are this factor apart, so a curve stays short however long the run
-MILESTONE_SPACING = 2.4  # wider, since each costs a point's memory and a pass over the rows
+_MILESTONE_SPACING = 2.4  # wider, since each costs a point's memory and a pass over the rows
 
 
 class BudgetSpent(BaseException):
@@ -47,9 +47,8 @@ class EvaluationCounter:
             self.best, self.best_point = loss, None if point is None else np.array(point, np.float64)
         if not self.points or self.evaluations >= _CURVE_SPACING * self.points[-1][0]:
             self.points.append((self.evaluations, self.best))
-            if self.best_point is not None and self.evaluations >= MILESTONE_SPACING * max(
-                self.milestones, default=0
-            ):
+            due = self.evaluations >= _MILESTONE_SPACING * max(self.milestones, default=0)
+            if due and self.best_point is not None:
                 self.milestones[self.evaluations] = self.best_point
 
     def extend(self, islands: list["EvaluationCounter"]) -> None:

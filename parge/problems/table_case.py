@@ -23,6 +23,7 @@ _USUAL_LAYERS, _USUAL_MEMBERS = (32, 32), 4  # of an ensemble; the second is tim
 
 if TYPE_CHECKING:
     from parge.problems.supervised import SupervisedProblem
+    from parge.problems.training_rows import TrainingRows
 
 _PREPARING = ("scale", "clip", "clip_margin", "clip_outliers", "mark_missing")  # for `Preparation.fitted`
 
@@ -75,6 +76,15 @@ class TableCase(Case):
     def problem(self, fold: int, setup: Setup) -> "SupervisedProblem":
         # Imported here, so that a rank with no work, or an export, does not load Numba.
         from parge.problems.supervised import SupervisedProblem
+
+        rows = self._training_rows(fold, setup)
+        if setup.model == EnsembleModel.kind:
+            from parge.problems.designs import DesignProblem
+
+            return DesignProblem(rows)
+        return SupervisedProblem(rows, setup.settings.get("decay") or 0.0)
+
+    def _training_rows(self, fold: int, setup: Setup) -> "TrainingRows":
         from parge.problems.training_rows import TrainingRows
 
         data, settings, chosen = self.dataset, setup.settings, self.dataset.train_rows(fold)
@@ -90,12 +100,7 @@ class TableCase(Case):
             inputs = inputs[:]
         choices = *(settings[name] for name in (*_PREPARING, "class_weight")), network.head.outputs
         name = (self.shared_as, fold, *choices) if self.shared_as else ()
-        rows = TrainingRows(inputs, preparation.targets(targets), network, weights, groups, order, name)
-        if setup.model == EnsembleModel.kind:
-            from parge.problems.designs import DesignProblem
-
-            return DesignProblem(rows)
-        return SupervisedProblem(rows, setup.settings.get("decay") or 0.0)
+        return TrainingRows(inputs, preparation.targets(targets), network, weights, groups, order, name)
 
     def _preparation(self, fold: int, setup: Setup) -> Preparation:
         data, options = self.dataset, {name: setup.settings[name] for name in _PREPARING}
@@ -110,7 +115,7 @@ class TableCase(Case):
         schema, preparation = self.dataset.schema, self._preparation(fold, setup)
         if setup.model != ESTIMATOR:
             return MODELS[setup.model].trained(schema, preparation, setup.settings, found)
-        rows, settings = self.problem(fold, setup).rows, setup.settings
+        rows, settings = self._training_rows(fold, setup), setup.settings
         estimator = new_estimator(settings["train_estimator"], schema.task, settings["train_params"])
         targets = rows.targets.astype(np.intp) if schema.classes else rows.targets
         seed = int(found["random_state"].item())

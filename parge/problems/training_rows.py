@@ -128,10 +128,8 @@ class TrainingRows:
             # Keeps the two sides of one fold, so that memory does not grow with the folds.
             self._subsets = {key: rows for key, rows in self._subsets.items() if key[:3] == inner[:3]}
             chosen = np.flatnonzero(self.sides(inner)[inner.held_out])
-            inputs, weights = (
-                Selection(self._inputs, chosen),
-                self.row_weights[chosen] if self._weighted else None,
-            )
+            inputs = Selection(self._inputs, chosen)
+            weights = self.row_weights[chosen] if self._weighted else None
             rows = TrainingRows(inputs, self.targets[chosen], self.network, weights, name=self._named(inner))
             rows.copies, rows._inner, self._subsets[inner] = self.copies, inner, rows
         return self._subsets[inner]

@@ -125,10 +125,8 @@ def _island(run: h5py.Group, index: str, old: bool) -> Island:
     saved = get_json(group, "counters")
     saved = upgrade.island(saved) if old else saved
     counter = _counter(saved["counter"])
-    points, marks = (
-        list(run["best"][index][()]) if f"best/{index}" in run else [],
-        saved["counter"].get("milestones", []),
-    )
+    points = list(run["best"][index][()]) if f"best/{index}" in run else []
+    marks = saved["counter"].get("milestones", [])
     counter.leaders = run["leaders"][index][()] if f"leaders/{index}" in run else None
     counter.worst = saved["counter"].get("worst", -np.inf)
     counter.failed, counter.failure = saved["counter"].get("failed", 0), saved["counter"].get("failure", "")

@@ -1,5 +1,6 @@
 """parts/*.h5: finished runs. A part never changes, but a new one may take its place."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -18,9 +19,10 @@ from parge.study.results import ARRAYS, ROW, ResultBatch
 from parge.study.study import RunKey, Study
 
 FOLDER = "parts"
+_NUMBERS_AT_ONCE = 1 << 22  # of small parts that are rewritten as one
 
 
-@dataclass
+@dataclass(eq=False)
 class _Part:
     path: Path
     table: np.ndarray  # of every run in the file, with the study's positions
@@ -88,12 +90,16 @@ class Parts:
     def tidy(self) -> None:
         """Replace the parts that are of an older format, or hold runs that do not count."""
         self.complete_scores()
-        for part in [part for part in self._parts if part.version < FORMAT_VERSION or not part.counted.all()]:
-            if part.counted.any():
-                self.add(_batch(part))
-            with writing(part.path):
-                part.path.unlink()
-            self._parts = [other for other in self._parts if other is not part]
+        untidy = [part for part in self._parts if part.version < FORMAT_VERSION or not part.counted.all()]
+        sizes = np.cumsum([part.lengths.sum() for part in untidy], dtype=np.int64) // _NUMBERS_AT_ONCE
+        for size in np.unique(sizes):
+            joined = list(itertools.compress(untidy, sizes == size))
+            if batches := [_batch(part) for part in joined if part.counted.any()]:
+                self.add(ResultBatch.joined(batches))
+            for part in joined:
+                with writing(part.path):
+                    part.path.unlink()
+                self._parts.remove(part)
 
     def table(self) -> np.ndarray:
         return np.concatenate([np.empty(0, ROW), *(part.table[part.counted] for part in self._parts)])

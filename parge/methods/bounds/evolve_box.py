@@ -64,10 +64,8 @@ class EvolveBox(GeneticStage):
         if budget == np.inf:
             return self
         each = max(1, round(budget ** (1 / 3)))
-        samples, population = (
-            min(self.samples, max(1, each // 2)),
-            min(self.population, max(SMALLEST_POPULATION, each)),
-        )
+        samples = min(self.samples, max(1, each // 2))
+        population = min(self.population, max(SMALLEST_POPULATION, each))
         return dataclasses.replace(self, samples=samples, population=population)
 
     def width(self, size: ProblemSize) -> int:
@@ -99,11 +97,9 @@ def breed(members: np.ndarray, order: np.ndarray, kept: int, rate: float, seed: 
     out = np.empty((count + 1, codons), np.uint32)  # a spare row takes the twin of an odd last child
     copy_survivors(members, order, kept, out)
     for child in range(kept, count, 2):
-        z, w, cut = (
-            members[winner(source, order)],
-            members[winner(source, order)],
-            1 + below(source, codons - 1),
-        )
+        z = members[winner(source, order)]
+        w = members[winner(source, order)]
+        cut = 1 + below(source, codons - 1)
         first, second = out[child], out[child + 1]
         for i in range(codons):
             a, b = z[i], w[i]

@@ -18,14 +18,8 @@ class Adam(Descent):
     learning_rate: float = setting(0.1, 0, 1000)
 
     def move(self, state: State, at: Context) -> None:
-        update(
-            state["position"],
-            state["gradient"],
-            state["memory"],
-            at.box,
-            self.learning_rate,
-            at.generation + 1,
-        )
+        step = at.generation + 1
+        update(state["position"], state["gradient"], state["memory"], at.box, self.learning_rate, step)
 
 
 @kernel("(f8[::1], f8[::1], f8[:, ::1], f4[:, ::1], f8, i8)")

@@ -114,11 +114,10 @@ class CmaEs(PopulationStage):
         state["fitness"] = losses = at.problem.losses(state["members"])
         if len(losses) == population:  # a last generation may be short, and then teaches nothing
             order, r = ranking(losses), rates(len(mean), len(losses), factor.ndim == 1)
-            sigma = _adapt(state, r, normals[order], steps[order], sigma, int(age) + 1)
-            over = _factorise(state, r, int(age) + 1) or _has_stalled(
-                state, losses[order], sigma, int(age) + 1
-            )
-            state["scalars"][:] = sigma, population, restarts, age + 1, over
+            age = int(age) + 1
+            sigma = _adapt(state, r, normals[order], steps[order], sigma, age)
+            over = _factorise(state, r, age) or _has_stalled(state, losses[order], sigma, age)
+            state["scalars"][:] = sigma, population, restarts, age, over
         return state
 
     def finished(self, state: State) -> bool:

@@ -80,13 +80,12 @@ class GrassRoot(PopulationStage):
     def _root(self, state: State, at: Context) -> State:
         size = at.problem.variables
         moves = ROOT_STEPS[at.rng.integers(len(ROOT_STEPS))] * (at.rng.random(size) - 0.5)
+        root = state["members"], state["grass"][0], at.box, moves
+        limits = self.tolerance, self.local_stalls
         visited = stalls = 0
         while visited < size and stalls < self.local_stalls and at.allowance >= 1:
-            state["fitness"][0], visited, stalls = at.problem.search(
-                grow_root,
-                *(state["members"], state["grass"][0], at.box, moves, visited, stalls, state["fitness"][0]),
-                *(self.tolerance, self.local_stalls),
-            )
+            progress = visited, stalls, state["fitness"][0]
+            state["fitness"][0], visited, stalls = at.problem.search(grow_root, *root, *progress, *limits)
         return {**state, "roots": np.array(state["roots"] - 1)}
 
     def emigrants(self, state: State, count: int) -> State:

@@ -84,12 +84,9 @@ def activate(
         u3, u4 = units[min(first + 3, last)], units[min(first + 4, last)]
         w0, w1, w2 = u0 * stride + outputs, u1 * stride + outputs, u2 * stride + outputs
         w3, w4 = u3 * stride + outputs, u4 * stride + outputs
-        z0, z1, z2 = (
-            broadcast(table, w0 + inputs),
-            broadcast(table, w1 + inputs),
-            broadcast(table, w2 + inputs),
-        )
-        z3, z4 = broadcast(table, w3 + inputs), broadcast(table, w4 + inputs)
+        z0, z1 = broadcast(table, w0 + inputs), broadcast(table, w1 + inputs)
+        z2, z3 = broadcast(table, w2 + inputs), broadcast(table, w3 + inputs)
+        z4 = broadcast(table, w4 + inputs)
         for i in range(inputs):
             x = load(rows, start + i * LANES)
             z0 = fma(broadcast(table, w0 + i), x, z0)

@@ -141,10 +141,8 @@ def _add_slopes(
     for layer in range(len(table)):
         sources = (values, table[layer - 1, _VALUES], step) if layer else (flat, np.int64(0), rows[0].size)
         for unit in range(table[layer, _UNITS]):
-            own, first = (
-                table[layer, _VALUES] + unit * LANES,
-                table[layer, _MATRIX] + unit * table[layer, _DOWN],
-            )
+            own = table[layer, _VALUES] + unit * LANES
+            first = table[layer, _MATRIX] + unit * table[layer, _DOWN]
             for source in range(table[layer, _SOURCES]):
                 other = sources[0], sources[1] + source * LANES, sources[2]
                 gradient[np.uintp(first + source * table[layer, _ACROSS])] += dot(
@@ -164,11 +162,9 @@ def gradients(
     table, _, head = shape
     vectors, outputs, last = _vectors(table), table[-1, _UNITS], table[-1, _VALUES]
     result = np.zeros((len(chunks), len(weights) + 1))
-    values, deltas, slopes = (
-        scratch(_TILE * vectors, rows),
-        scratch(_TILE * vectors, rows),
-        scratch(vectors, rows),
-    )
+    values = scratch(_TILE * vectors, rows)
+    deltas = scratch(_TILE * vectors, rows)
+    slopes = scratch(vectors, rows)
     for position, chunk in enumerate(chunks):
         part = result[position]
         loss = _penalty(weights, table, decay if chunk == 0 else 0.0, part)

@@ -89,10 +89,8 @@ def weigh(weights: np.ndarray, table: np.ndarray, layer: int, values: np.ndarray
     width, before = table[layer, PADDED], layer - 1
     sources = values, table[before, VALUES] - 1, table[before, PADDED] + MARGIN, np.int64(1)
     for i in range(0, width, LANES):
-        out, right = (
-            (values, table[layer, VALUES] + i, width + MARGIN),
-            (weights, table[layer, WEIGHTS] + i, width),
-        )
+        out = (values, table[layer, VALUES] + i, width + MARGIN)
+        right = (weights, table[layer, WEIGHTS] + i, width)
         add_product(out, sources, right, count, table[before, UNITS] + 1, np.bool_(True))
 
 

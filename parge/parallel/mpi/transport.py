@@ -204,9 +204,8 @@ class MpiTransport(Transport):
                 time.sleep(self._pause())
             patience -= min(time.monotonic() - before, 1.0)  # a longer gap was this rank's own delay
             waiting = {one.destination for one in self._sending} - self.silent
-            if self.silent and (
-                self.rank or not waiting
-            ):  # no barrier can end, so only the dismissals matter
+            # No barrier can end while a rank is silent, so only the dismissals matter.
+            if self.silent and (self.rank or not waiting):
                 break
             if not waiting:
                 barrier = self._world.Ibarrier() if barrier is None else barrier
