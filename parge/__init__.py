@@ -3,6 +3,8 @@
 import importlib
 from typing import Any
 
+from parge.errors import require_supported_system
+
 __version__ = "2.0.0"
 
 # Imported on first use, so that `parge --help` and idle ranks load none of the heavy libraries.
@@ -25,4 +27,5 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'parge' has no attribute {name!r}")
+    require_supported_system()
     return getattr(importlib.import_module(_HOMES[name]), name)

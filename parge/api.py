@@ -2,12 +2,13 @@
 
 import math
 import os
+import signal
 import warnings
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from parge.errors import Unfinished
+from parge.errors import Refusal, Unfinished
 from parge.parallel.observer import Observer
 from parge.store.status import Status, read_failures
 
@@ -35,7 +36,7 @@ def run(
     Returns its results as `load_results` does. Raises InputError for a mistake, and Unfinished if the study
     was stopped or some runs failed. Under a launcher, call it on every rank: all but rank 0 get None.
     """
-    return _execute(job, out, redo, accept_changed_code, threads, max_time, checkpoint_every)
+    return _execute(job, out, redo, accept_changed_code, (threads, max_time, checkpoint_every))
 
 
 def resume(
@@ -48,7 +49,7 @@ def resume(
     accept_changed_code: bool = False,
 ) -> "pd.DataFrame | None":
     """As `run`, for the study in a folder."""
-    return _execute(None, folder, redo, accept_changed_code, threads, max_time, checkpoint_every)
+    return _execute(None, folder, redo, accept_changed_code, (threads, max_time, checkpoint_every))
 
 
 def load_results(folder: PathLike) -> "pd.DataFrame":
@@ -63,7 +64,7 @@ def _execute(
     out: PathLike | None,
     redo: str | Iterable[str],
     accept: bool,
-    *limits: Any,
+    limits: tuple[int | None, float, float],
 ) -> "pd.DataFrame | None":
     def lead(ranks: "Ranks") -> Path:
         from parge.parallel.execute import execute_study
@@ -72,15 +73,21 @@ def _execute(
         from parge.study.assemble import assemble
         from parge.study.job import job_from, read_job
 
-        wanted = None if job is None else job_from(job) if isinstance(job, Mapping) else read_job(Path(job))
-        for remark in wanted.remarks if wanted else ():
-            Warner().warn(remark)
-        folder = wanted.default_folder if wanted and out is None else Path(out or "")
-        study, cases = assemble(wanted, lambda _: None) if wanted else (None, [])
-        revision = Revision(study, cases, (redo,) if isinstance(redo, str) else tuple(redo), accept)
-        require_finished(ranks, folder, execute_study(ranks, folder, revision, Limits(*limits), Warner())[0])
+        folder, revision = Path(out or ""), Revision(None, [], labels, accept)
+        if job is not None:
+            wanted = job_from(job) if isinstance(job, Mapping) else read_job(Path(job))
+            for remark in wanted.remarks:
+                Warner().warn(remark)
+            folder = wanted.default_folder if out is None else folder
+            revision = Revision(*assemble(wanted), labels, accept)
+        try:
+            status = execute_study(ranks, folder, revision, Limits(*limits), Warner())[0]
+        except Refusal as refusal:
+            raise refusal.for_script(redo=refusal.name) from None
+        _require_finished(ranks, folder, status)
         return folder
 
+    labels = (redo,) if isinstance(redo, str) else tuple(redo)
     folder = in_launch(lead)
     return None if folder is None else load_results(folder)
 
@@ -101,12 +108,17 @@ def in_launch(lead: Callable[["Ranks"], T], *, for_all: bool = False) -> T | Non
         return together(stop, lead, for_all=for_all)
 
 
-def require_finished(ranks: "Ranks", folder: Path, status: Status) -> None:
-    left = status.planned - status.finished - status.failed
-    if left and ranks.stop.reason == "SIGINT":
-        raise KeyboardInterrupt
-    if left or status.failed:
+def stopped(ranks: "Ranks", rest: str) -> BaseException:
+    """What a script gets when a signal or its time limit has ended the launch."""
+    if ranks.stop.reason == "SIGINT":
+        return KeyboardInterrupt()
+    by_signal = ranks.stop.reason in signal.Signals.__members__
+    return Unfinished(f"stopped by {ranks.stop.reason if by_signal else 'max_time'}; {rest}")
+
+
+def _require_finished(ranks: "Ranks", folder: Path, status: Status) -> None:
+    if left := status.planned - status.finished - status.failed:
+        raise stopped(ranks, f"of the runs in {folder}, {left:,} are left. The same call goes on")
+    if status.failed:
         first = "".join(f". The first:\n{failure['traceback']}" for failure in read_failures(folder, 1))
-        raise Unfinished(
-            f"{folder}: {status.failed:,} runs failed and {left:,} are left; see `parge status`{first}"
-        )
+        raise Unfinished(f"{folder}: {status.failed:,} runs failed; see `parge status`{first}")

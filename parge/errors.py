@@ -2,6 +2,8 @@
 
 import difflib
 import importlib
+import shlex
+import sys
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -19,6 +21,26 @@ _KINDS = {
 
 class InputError(ValueError):
     """A mistake in a job file, option, data file or study folder. The message names the cause."""
+
+
+class Refusal(InputError):
+    """A folder holds other work than was asked for.
+
+    The remedy has the fields {redo}, {accept} and {out}, which scripts and commands spell differently.
+    """
+
+    def __init__(self, cause: str, remedy: str, name: str = "") -> None:
+        super().__init__(cause, remedy, name)
+        self.cause, self.remedy, self.name = cause, remedy, name  # `name` is what to redo
+
+    def __str__(self) -> str:
+        return self._spelled(f"--redo {shlex.quote(self.name)}", "--accept-changed-code", "--out")
+
+    def for_script(self, redo: object) -> InputError:
+        return InputError(self._spelled(f"redo={redo!r}", "accept_changed_code=True", "`out`"))
+
+    def _spelled(self, redo: str, accept: str, out: str) -> str:
+        return f"{self.cause}. {self.remedy.format(redo=redo, accept=accept, out=out)}"
 
 
 class StorageError(Exception):
@@ -63,6 +85,14 @@ def extra(module: str, name: str, purpose: str) -> Any:
     try:
         return importlib.import_module(module)
     except ImportError as error:
-        raise InputError(
-            f"{purpose} needs {module}: install parge's `{name}` extra, or `pip install {module}`"
-        ) from error
+        raise InputError(f"{purpose} needs {how_to_install(name, module)}") from error
+
+
+def how_to_install(name: str, package: str) -> str:
+    """By the extra's one package, since no index has parge itself."""
+    return f"parge's `{name}` extra: {shlex.quote(sys.executable)} -m pip install {package}"
+
+
+def require_supported_system() -> None:
+    if sys.platform == "win32":
+        raise InputError("parge needs fork, flock and POSIX signals, which Windows lacks; run it under WSL 2")

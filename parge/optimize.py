@@ -1,14 +1,14 @@
 """Minimising a function from Python."""
 
+import contextlib
 import math
 import numbers
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from parge.api import PathLike, Warner, in_launch, require_finished
-from parge.errors import InputError, Unfinished
+from parge.api import PathLike, Warner, in_launch, stopped
+from parge.errors import InputError, Refusal, Unfinished
 from parge.user_code import reference_to
 
 if TYPE_CHECKING:
@@ -50,24 +50,18 @@ def minimize(
         raise InputError("minimize returns one result, so it takes no `sweep`; parge.run does")
     if isinstance(seed, bool) or not isinstance(seed, numbers.Integral):
         raise InputError(f"`seed` must be a whole number, not {seed!r}")
-    pairs = list(zip(bounds.lb, bounds.ub, strict=True)) if hasattr(bounds, "lb") else bounds
     objective = {
         "name": _NAME,
         "function": reference_to(function, _NAME),
-        "bounds": pairs,
+        "bounds": list(zip(bounds.lb, bounds.ub, strict=True)) if hasattr(bounds, "lb") else bounds,
         "vectorized": vectorized,
     }
-    settings = {
-        key: reference_to(value, key) if callable(value) else value for key, value in settings.items()
-    }
-    name = method if isinstance(method, str) else reference_to(method, "method")
-    label = settings.pop("label", name.rpartition(":")[2])
-    settings |= {} if max_evaluations is None else {"max_evaluations": max_evaluations}
-    job = {
-        "objectives": [objective | ({} if timeout is None else {"timeout": timeout})],
-        "methods": [{"name": name, "label": label, **settings}],
-        "first_seed": int(seed),
-    }
+    if timeout is not None:
+        objective["timeout"] = timeout
+    if max_evaluations is not None:
+        settings["max_evaluations"] = max_evaluations
+    entry = _method_entry(method, settings)
+    job = {"objectives": [objective], "methods": [entry], "first_seed": int(seed)}
 
     def lead(ranks: "Ranks") -> dict[str, Any]:
         from parge.parallel.master import Limits
@@ -75,58 +69,36 @@ def minimize(
         from parge.study.assemble import assemble
         from parge.study.job import job_from
 
-        revision = Revision(
-            *assemble(job_from(job), lambda _: None), (label, _NAME) * redo, accept_changed_code
-        )
-        limits = Limits(1, max_time, checkpoint_every)
-        return _summary(
-            _in_memory(ranks, revision, limits)
-            if out is None
-            else _in_folder(ranks, revision, limits, Path(out), seed)
-        )
+        redone = (entry["label"], _NAME) if redo else ()
+        revision = Revision(*assemble(job_from(job)), redone, accept_changed_code)
+        folder = None if out is None else Path(out)
+        return _summary(_execute(ranks, folder, revision, Limits(1, max_time, checkpoint_every)))
 
     return OptimizeResult(in_launch(lead, for_all=True))
 
 
-def _in_memory(ranks: "Ranks", revision: "Revision", limits: "Limits") -> "ResultBatch":
-    from parge.parallel.execute import execute_run
+def _method_entry(method: str | Callable[..., Any], settings: dict[str, Any]) -> dict[str, Any]:
+    name = method if isinstance(method, str) else reference_to(method, "method")
+    named = {key: reference_to(value, key) if callable(value) else value for key, value in settings.items()}
+    return {"name": name, "label": name.rpartition(":")[2].strip("<>")} | named
+
+
+def _execute(ranks: "Ranks", out: Path | None, revision: "Revision", limits: "Limits") -> "ResultBatch":
+    from parge.parallel.single_run import execute_single
+    from parge.store.bound_values import same_function
     from parge.study.study import Failure
 
-    assert revision.wanted
-    outcome = execute_run(ranks, revision.wanted, revision.cases[0], limits, Warner())
+    checked = same_function(out, revision, Warner().warn) if out else contextlib.nullcontext(revision)
+    try:
+        with checked as revision:
+            outcome = execute_single(ranks, out, revision, limits, Warner())
+    except Refusal as refusal:
+        raise refusal.for_script(redo=True) from None
     if isinstance(outcome, Failure):
         raise Unfinished(f"the run failed:\n{outcome.traceback}")
     if outcome is None:
-        raise (
-            KeyboardInterrupt
-            if ranks.stop.reason == "SIGINT"
-            else Unfinished(f"stopped by {ranks.stop.reason}; only a run with `out` can resume")
-        )
+        raise stopped(ranks, "the same call goes on" if out else "only a run with `out` can resume")
     return outcome
-
-
-def _in_folder(ranks: "Ranks", revision: "Revision", limits: "Limits", out: Path, seed: int) -> "ResultBatch":
-    from parge.parallel.execute import execute_study
-    from parge.store.bound_values import same_function
-
-    assert revision.wanted
-    try:
-        with same_function(out, revision, Warner().warn) as checked:
-            status, parts = execute_study(ranks, out, checked, limits, Warner())
-    except InputError as error:
-        message = re.sub(r"--redo \S*[^\s,.]", "redo=True", str(error)).replace("--out", "`out`")
-        raise InputError(message.replace("--accept-changed-code", "accept_changed_code=True")) from None
-    require_finished(ranks, out, status)
-    # The folder may also hold other methods and seeds, from earlier calls.
-    case = [case.name for case in parts.study.cases].index(_NAME)
-    method = [spec.label for spec in parts.study.methods].index(revision.wanted.methods[0].label)
-    batches = (
-        batch.only(
-            (batch.table["case"] == case) & (batch.table["method"] == method) & (batch.table["seed"] == seed)
-        )
-        for batch in parts.batches()
-    )
-    return next(batch for batch in batches if len(batch.table))
 
 
 def _summary(result: "ResultBatch") -> dict[str, Any]:

@@ -47,12 +47,19 @@ def load(reference: str) -> Any:
 def reference_to(thing: Any, role: str) -> str:
     """`module:name` for an object in this process. Every rank must make the same call."""
     named = _unwrapped(thing)
-    reference = (
-        f"{getattr(named, '__module__', None) or 'builtins'}:{getattr(named, '__qualname__', named.__name__)}"
-    )
-    reference = reference.replace("<lambda>", f"<{role}>")  # one call may pass several
+    name = getattr(named, "__qualname__", named.__name__)
+    name = name.replace("<lambda>", f"<{role}>")  # one call may pass several
+    if named is not thing:  # the bare name would import another function, or a class
+        name = f"<{name}>"
+    reference = f"{getattr(named, '__module__', None) or 'builtins'}:{name}"
     _given[reference] = thing
     return reference
+
+
+def needs_its_script(reference: str) -> bool:
+    """Whether it stands for an object that no other program can import."""
+    module, _, name = reference.partition(":")
+    return module == "__main__" or not name.isidentifier()
 
 
 def _unwrapped(thing: Any) -> Any:
@@ -81,9 +88,20 @@ def current_code(references: Iterable[str]) -> dict[str, SourceFile]:
 
     If one has changed under a long-lived process, such as a notebook, the next import reads them all again.
     """
-    files: dict[str, SourceFile] = {}
     references = list(references)
-    roots = {reference.partition(":")[0] for reference in references}
+    files = _modules_behind({reference.partition(":")[0] for reference in references})
+    changed = any(_loaded.get(name, file) != file for name, file in files.items())
+    if changed and not _given.keys() & references:
+        _unload(files)
+    _loaded.update(files)
+    for reference in references:
+        if text := _what_its_file_lacks(reference, reference.partition(":")[0] in files):
+            files[reference] = SourceFile(Path(reference), hashlib.sha256(text).hexdigest())
+    return dict(sorted(files.items()))
+
+
+def _modules_behind(roots: set[str]) -> dict[str, SourceFile]:
+    files: dict[str, SourceFile] = {}
     waiting, seen = [name for root in roots for name in _with_parents(root)], set()
     while waiting:
         if (name := waiting.pop()) in seen:
@@ -94,19 +112,14 @@ def current_code(references: Iterable[str]) -> dict[str, SourceFile]:
             files[name] = SourceFile(path, hashlib.sha256(source).hexdigest())
             package = name if path.stem == "__init__" else name.rpartition(".")[0]
             waiting += [one for imported in _imports(source, package) for one in _with_parents(imported)]
-    if (
-        any(_loaded.get(name, file) != file for name, file in files.items())
-        and not _given.keys() & references
-    ):
-        for name in files.keys() - {"__main__"}:
-            sys.modules.pop(name, None)
-            # Python would trust its compiled copy of a file that kept its size within the same second.
-            Path(importlib.util.cache_from_source(files[name].path)).unlink(missing_ok=True)
-    _loaded.update(files)
-    for reference in references:
-        if text := _what_its_file_lacks(reference, reference.partition(":")[0] in files):
-            files[reference] = SourceFile(Path(reference), hashlib.sha256(text).hexdigest())
-    return dict(sorted(files.items()))
+    return files
+
+
+def _unload(files: dict[str, SourceFile]) -> None:
+    for name in files.keys() - {"__main__"}:
+        sys.modules.pop(name, None)
+        # Python would trust its compiled copy of a file that kept its size within the same second.
+        Path(importlib.util.cache_from_source(files[name].path)).unlink(missing_ok=True)
 
 
 def digests(files: dict[str, SourceFile]) -> dict[str, str]:
@@ -137,10 +150,9 @@ def _spec(name: str) -> ModuleSpec | None:
 
 
 def _is_installed(name: str, path: Path) -> bool:
-    packages = {"site-packages", "dist-packages"} & set(path.parts)
-    return (
-        bool(packages) or path.is_relative_to(sysconfig.get_path("stdlib")) or name.split(".")[0] == "parge"
-    )
+    if {"site-packages", "dist-packages"} & set(path.parts):
+        return True
+    return path.is_relative_to(sysconfig.get_path("stdlib")) or name.split(".")[0] == "parge"
 
 
 def _imports(source: bytes, package: str) -> Iterator[str]:

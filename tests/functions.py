@@ -25,6 +25,10 @@ def bowl(x):
     return float(np.sum((x - np.arange(len(x)) / 2) ** 2)) - 3
 
 
+def around(x, centre=0):
+    return float(np.sum((x - centre) ** 2))
+
+
 def bowls(rows):
     return np.sum((rows - np.arange(rows.shape[1]) / 2) ** 2, axis=1) - 3
 

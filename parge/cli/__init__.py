@@ -11,9 +11,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from parge.cli.arguments import parse
-from parge.errors import InputError, StorageError
+from parge.errors import InputError, StorageError, require_supported_system
 from parge.parallel.mpi.launcher import announced_rank
-from parge.parallel.signals import StopFlag, ignore_signals
 
 FINISHED, FAILED, BAD_INPUT, STOPPED = 0, 1, 2, 75
 
@@ -22,6 +21,11 @@ _BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OMP_NUM_THREADS", "
 
 
 def main(argv: Sequence[str] | None = None) -> NoReturn:
+    try:
+        require_supported_system()  # before `parallel.signals` is imported
+    except InputError as error:
+        complain(f"error: {error}")
+        sys.exit(BAD_INPUT)
     os.environ.update(dict.fromkeys(_BLAS_THREADS, "1"))
     gc.set_threshold(100_000)  # the libraries make a great many objects as they load, and none is garbage
     _write_utf8()
@@ -55,6 +59,8 @@ def _write_utf8() -> None:
 
 
 def _execute(argv: Sequence[str]) -> int:
+    from parge.parallel.signals import StopFlag
+
     arguments = parse(argv, quiet=announced_rank() > 0)
     module, _, function = arguments.handler.partition(":")
 
@@ -71,6 +77,8 @@ def _execute(argv: Sequence[str]) -> int:
 
 
 def _exit(status: int) -> NoReturn:
+    from parge.parallel.signals import ignore_signals
+
     ignore_signals()  # Python drops its handlers as it exits, and a repeated signal would replace the status
     if "mpi4py.MPI" in sys.modules:
         from parge.parallel.mpi.library import leave_abandoned

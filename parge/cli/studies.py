@@ -8,14 +8,17 @@ from parge.cli.display import watching
 from parge.cli.jobs import job_of, revision_of
 from parge.cli.phrases import command, counted, duration, failure_line
 from parge.cli.tables import show
+from parge.errors import InputError
 from parge.parallel.execute import execute_study
 from parge.parallel.master import Limits
 from parge.parallel.ranks import Ranks
 from parge.report.terminal import summary_tables
+from parge.store.definition import read_study
 from parge.store.gather import TABLE
 from parge.store.reading import read_results
 from parge.store.status import read_failures
 from parge.study.job import DEMO, Job, read_job
+from parge.user_code import needs_its_script
 
 _FAILURES_SHOWN = 5
 
@@ -31,6 +34,11 @@ def demo(arguments: Namespace, ranks: Ranks) -> int:
 
 
 def resume(arguments: Namespace, ranks: Ranks) -> int:
+    study = read_study(arguments.folder)
+    code = [name for case in study.cases for name in case.own_code]
+    code += [name for method in study.methods for name in method.own_code]
+    if any(map(needs_its_script, code)):
+        raise InputError(f"{arguments.folder} needs a function from the script that made it; run that again")
     return _execute(arguments, ranks, arguments.folder, None)
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import cloudpickle
 import numpy as np
 
-from parge.errors import InputError
+from parge.errors import Refusal
 from parge.problems.objectives.case import ObjectiveCase
 from parge.store.cases import read_case
 from parge.store.checkpoint import read_checkpoint
@@ -59,10 +59,11 @@ def _compare(folder: Path, case: ObjectiveCase, warn: Callable[[str], None]) -> 
         with contextlib.closing(case.problem(1, definition.study.methods[0].setup)) as problem:
             value = float(problem.losses(known[0][None])[0])
         if not math.isclose(value, known[1], rel_tol=1e-9):
-            raise InputError(
+            raise Refusal(
                 f"{folder} holds the runs of another function: its best point had the value {known[1]!r}, "
-                f"and now has {value!r}. Use another --out or --redo {entry.name}, "
-                "or --accept-changed-code if the function is the same"
+                f"and now has {value!r}",
+                "Use another {out} or {redo}, or {accept} if the function is the same",
+                entry.name,
             )
 
 

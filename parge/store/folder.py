@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from parge.errors import InputError
+from parge.errors import InputError, Refusal
 from parge.problems.case import Case
 from parge.store import cases, checkpoint, gather, parts
 from parge.store.aside import set_runs_aside
@@ -32,9 +32,9 @@ def holds_study(folder: Path) -> bool:
         return True
     for pattern in *_OUR_NAMES, f"{parts.FOLDER}/*":
         if found := glob.glob(pattern, root_dir=folder):
-            raise InputError(
-                f"{folder} is not a study folder, and a study would overwrite {folder / found[0]}; "
-                "use another --out"
+            raise Refusal(
+                f"{folder} is not a study folder, and a study would overwrite {folder / found[0]}",
+                "Use another {out}",
             )
     return False
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from parge.errors import InputError
+from parge.errors import Refusal
 from parge.methods.method import Method
 from parge.methods.registry import METHODS
 from parge.problems.table_case import TableCase
@@ -39,9 +39,10 @@ def reconciled(
         )
     edits = _edits(method, method.label, files, accept)
     if fixes and not accept:
-        raise InputError(
-            f"{method.label!r} began under an earlier parge, in which {fixes[0]}. Its finished runs stay. "
-            f"Add {redo} to run it under the current rules, or --accept-changed-code to go on regardless"
+        raise Refusal(
+            f"{method.label!r} began under an earlier parge, in which {fixes[0]}. Its finished runs stay",
+            "Add {redo} to run it under the current rules, or {accept} to go on regardless",
+            method.label,
         )
     return replace(
         current, accepted=method.accepted + edits + _dated(f"runs begun when {fix}" for fix in fixes)
@@ -56,9 +57,10 @@ def with_timeout(
         return replace(case, timeout=timeout)
     change = f"the timeout from {case.timeout or 'none'} to {timeout or 'none'}"
     if not accept:
-        raise InputError(
-            f"evaluations of {case.name!r} have failed, so changing {change} may mix results. Add --redo "
-            f"{shlex.quote(case.name)} to run it again, or --accept-changed-code if none of them timed out"
+        raise Refusal(
+            f"evaluations of {case.name!r} have failed, so changing {change} may mix results",
+            "Add {redo} to run it again, or {accept} if none of them timed out",
+            case.name,
         )
     return replace(case, timeout=timeout, accepted=case.accepted + _dated([f"a change of {change}"]))
 
@@ -81,9 +83,10 @@ def _edits(
         if entry.code and entry.code.get(module) != current.get(module)
     ]
     if edited and not accept:
-        raise InputError(
-            f"the code of {name!r} has changed since its runs began: {', '.join(edited)}. Add --redo "
-            f"{shlex.quote(name)} to run it again, or --accept-changed-code if the edit cannot affect results"
+        raise Refusal(
+            f"the code of {name!r} has changed since its runs began: {', '.join(edited)}",
+            "Add {redo} to run it again, or {accept} if the edit cannot affect results",
+            name,
         )
     return _dated(f"an edit of {file}" for file in edited)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from parge.errors import InputError
+from parge.errors import Refusal
 from parge.problems.case import Case
 from parge.store.definition import read_study
 from parge.store.folder import StudyFolder, holds_study
@@ -73,16 +73,14 @@ def _revised(folder: Path, stored: Study, revision: Revision) -> Study:
     try:
         return changes.extended(study, revision.wanted) if revision.wanted else study
     except changes.Conflict as error:
-        raise InputError(f"{folder} holds a different study: {error}. {_remedy(folder, error)}") from error
+        raise _refusal(folder, error) from error
 
 
-def _remedy(folder: Path, conflict: changes.Conflict) -> str:
+def _refusal(folder: Path, conflict: changes.Conflict) -> Refusal:
+    cause = f"{folder} holds a different study: {conflict}"
     if conflict.label:
-        return f"Undo that, add --redo {shlex.quote(conflict.label)} to run it again, or use another --out"
-    if conflict.case:
-        where = shlex.quote(str(folder))
-        return (
-            f"`parge resume {where}` goes on with what is stored. To start afresh, "
-            f"add --redo {shlex.quote(conflict.case)} or use another --out"
-        )
-    return "Undo that, or use another --out"
+        return Refusal(cause, "Undo that, add {redo} to run it again, or use another {out}", conflict.label)
+    if conflict.case is not None:
+        cause += f". `parge resume {shlex.quote(str(folder))}` goes on with what is stored"
+        return Refusal(cause, "To start afresh, add {redo} or use another {out}", conflict.case)
+    return Refusal(cause, "Undo that, or use another {out}")

@@ -20,7 +20,7 @@ from parge.study.study import Study, StudyCase
 from parge.user_code import current_code, digests
 
 
-def assemble(job: Job, say: Callable[[str], None]) -> tuple[Study, list[Case]]:
+def assemble(job: Job, say: Callable[[str], None] = lambda _: None) -> tuple[Study, list[Case]]:
     cases: list[Case] = []
     for source in job.sources:
         dataset, summary = load(source, job.folds)

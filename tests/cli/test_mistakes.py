@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 
@@ -116,3 +117,26 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "predict" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_windows_gets_one_line_and_no_traceback():
+    script = "import signal, sys; del signal.SIGUSR1; from parge.cli import main"
+    words = [sys.executable, "-c", f"{script}; sys.platform = 'win32'; main()"]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "WSL" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "package"),
+    [
+        ("run gym/CartPole-v1", "gym", "gymnasium"),
+        ("run bbob/f1-d2", "bbob", "ioh"),
+        ("inspect table.parquet", "parquet", "pyarrow"),
+    ],
+)
+def test_a_missing_extra_is_named_with_its_command(line, name, package, here, monkeypatch):
+    (here / "table.parquet").write_bytes(b"PAR1")
+    monkeypatch.setitem(sys.modules, package, None)
+    assert_refused(
+        here, line.split(), f"`{name}` extra: {shlex.quote(sys.executable)} -m pip install {package}"
+    )

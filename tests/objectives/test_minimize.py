@@ -1,9 +1,13 @@
+import warnings
+from functools import partial
+
 import functions
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import Bounds, OptimizeResult, rosen
+from studies import command
 
 import parge
 
@@ -90,10 +94,10 @@ def test_an_optimiser_is_ended_at_the_budget_and_held_to_the_bounds():
 
 def test_the_same_call_resumes_from_its_folder(tmp_path):
     options = {"max_evaluations": 500, "out": tmp_path}
-    with pytest.raises(parge.Unfinished):
+    with pytest.raises(parge.Unfinished, match="stopped by max_time; the same call goes on"):
         parge.minimize(rosen, BOX, max_time=0, **options)
     assert parge.minimize(rosen, BOX, **options).fun == parge.minimize(rosen, BOX, max_evaluations=500).fun
-    with pytest.raises(parge.InputError, match="redo"):
+    with pytest.raises(parge.InputError, match="add redo=True or use another `out`"):
         parge.minimize(rosen, [(-4, 4)] * 3, **options)
     with pytest.raises(parge.InputError, match="redo"):
         parge.minimize(functions.bowl, BOX, **options)
@@ -179,3 +183,23 @@ def test_finite_differences_do_not_depend_on_the_variables_units():
 def test_an_optimiser_that_gives_the_wrong_shape_is_told_so():
     with pytest.raises(parge.Unfinished, match="expected 3 numbers"):
         parge.minimize(lambda x: x @ x, BOX, lambda problem, rng: problem([1.0]))
+
+
+def test_a_refusal_leaves_a_folders_name_as_it_is(tmp_path):
+    out = tmp_path / "--out {redo}"
+    parge.minimize(rosen, BOX, max_evaluations=20, out=out)
+    with pytest.raises(parge.InputError, match=r"/--out \{redo\} holds .* add redo=True"):
+        parge.minimize(rosen, BOX, max_evaluations=30, out=out)
+
+
+def test_a_run_that_fails_in_a_folder_gives_its_traceback(tmp_path):
+    with pytest.raises(parge.Unfinished, match="no licence"), warnings.catch_warnings(action="ignore"):
+        parge.minimize(functions.broken, BOX, out=tmp_path)
+
+
+@pytest.mark.parametrize("function", [lambda x: x @ x, partial(functions.around, centre=np.ones(3))])
+def test_the_command_does_not_resume_a_function_that_only_its_script_has(function, tmp_path):
+    with pytest.raises(parge.Unfinished):
+        parge.minimize(function, BOX, max_evaluations=20, max_time=0, out=tmp_path)
+    reply = command("resume", tmp_path)
+    assert reply.status == 2 and "the script that made it" in reply.err

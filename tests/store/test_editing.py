@@ -55,7 +55,7 @@ def all_runs(folder):
 
 def test_a_redo_runs_one_method_as_the_job_now_says(folder, direct):
     before = parge.load_results(folder)
-    with pytest.raises(parge.InputError, match="--redo pso"):
+    with pytest.raises(parge.InputError, match="redo='pso'"):
         parge.run(WIDER, folder)
     with pytest.warns(UserWarning, match=r"12 finished.*set-aside/1"):
         after = parge.run(WIDER, folder, redo="pso")

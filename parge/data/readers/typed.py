@@ -9,16 +9,15 @@ from parge.data import limits
 from parge.data.readers import cells
 from parge.data.readers.table import Declared, RawTable
 from parge.data.readers.text_column import TextColumn
-from parge.errors import InputError
+from parge.errors import InputError, extra
 
 _BYTES_PER_CELL = 24  # in the frame, in the table and as a feature
 
 
 def read_parquet(origin: str, content: bytes) -> RawTable:
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError as error:
-        raise InputError(f"{origin}: Parquet needs an extra: pip install 'parge[parquet]'") from error
+    extra("pyarrow", "parquet", f"{origin}: Parquet")
+    from pyarrow import ArrowException, parquet
+
     try:
         file = parquet.ParquetFile(io.BytesIO(content))
         limits.require_table(file.metadata.num_rows, file.metadata.num_columns, _BYTES_PER_CELL, origin)

@@ -13,7 +13,7 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-from parge.errors import InputError
+from parge.errors import InputError, how_to_install
 from parge.parallel.mpi.launcher import announced_size
 
 _OPEN_MPI, _INTEL_MPI = "Open MPI", "Intel MPI"
@@ -42,7 +42,7 @@ def load() -> Any:
         from mpi4py import MPI
     except (ImportError, RuntimeError) as error:
         raise InputError(
-            f"several ranks need an MPI library, and none can be loaded: {_remedy_for_loading()}. "
+            f"several ranks need an MPI library, and none can be loaded: {_remedy_for_loading()}\n"
             f"mpi4py said:\n{error}"
         ) from error
     return MPI
@@ -57,7 +57,8 @@ def _remedy_for_loading() -> str:
             "and CRAY_LD_LIBRARY_PATH at the start of LD_LIBRARY_PATH"
         )
     return (
-        "load your site's MPI module, name its libmpi.so in MPI4PY_LIBMPI, or install parge's `mpich` extra"
+        "load your site's MPI module, name its libmpi.so in MPI4PY_LIBMPI, "
+        f"or install {how_to_install('mpich', 'mpich')}"
     )
 
 
