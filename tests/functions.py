@@ -54,6 +54,10 @@ def broken(x):
     raise ValueError("no licence")
 
 
+def crashes(x):
+    os._exit(3)
+
+
 def _note(child):
     with open(os.environ["CHILDREN"], "a") as children:
         children.write(f"{child.pid}\n")
@@ -92,6 +96,11 @@ def pycma(problem, rng):
 def greedy(problem, rng):
     while True:
         problem(rng.uniform(*(2 * problem.bounds), (7, problem.bounds.shape[1])))
+
+
+def one_by_one(problem, rng):
+    while True:
+        problem(rng.uniform(*problem.bounds))
 
 
 def unseeded(problem, rng):

@@ -11,11 +11,11 @@ from typing import Any
 from parge.cli import reading_options
 from parge.cli.phrases import command
 from parge.errors import InputError
+from parge.problems.objectives.definition import is_named_objective
 from parge.store.revise import Revision
 from parge.store.status import STUDY
 from parge.study.assemble import assemble
 from parge.study.job import Job, job_from, read_job
-from parge.study.objective_entries import is_named_objective
 
 
 def settings_of(arguments: Namespace) -> dict[str, Any]:

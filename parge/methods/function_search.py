@@ -3,6 +3,8 @@
 import contextlib
 import dataclasses
 import inspect
+import math
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -16,6 +18,7 @@ from parge.problems.counter import BudgetSpent
 from parge.problems.problem import ProblemSize
 
 _ANY_WIDTH = 4096  # nothing says how many points it asks for at once
+_LONE_POINTS = 20  # a search in batches may still begin with a few single points
 
 
 class PlainProblem:
@@ -25,6 +28,7 @@ class PlainProblem:
         self._problem, self._box = at.problem, at.box
         self.bounds = at.box.astype(np.float64)
         self.max_evaluations = int(at.allowance)
+        self._lone_points: float = 0  # while other ranks waited; infinite after any rows
 
     def __call__(self, points: Any) -> Any:
         """A vector gives a number, and rows give an array."""
@@ -33,10 +37,23 @@ class PlainProblem:
             raise ValueError(
                 f"expected {self._box.shape[1]} numbers, or rows of them, not the shape {points.shape}"
             )
+        self._warn_of_idle_ranks(len(np.atleast_2d(points)))
         losses = self._problem.losses(
             np.minimum(np.maximum(np.atleast_2d(points), self._box[0]), self._box[1])
         )
         return losses if points.ndim > 1 else float(losses[0])
+
+    def _warn_of_idle_ranks(self, rows: int) -> None:
+        if rows > 1:
+            self._lone_points = math.inf
+        elif self._problem.evaluator.width(math.inf) > 1:
+            self._lone_points += 1
+            if self._lone_points == _LONE_POINTS:
+                warnings.warn(
+                    "this optimiser asks for one point at a time, so a run keeps one rank busy and the rest "
+                    "idle. Pass it rows of points, raise `seeds`, or use fewer ranks",
+                    stacklevel=3,
+                )
 
 
 @dataclass(frozen=True)

@@ -38,7 +38,8 @@ def assemble(job: Job, say: Callable[[str], None] = lambda _: None) -> tuple[Stu
 
 def _description(objective: Objective) -> str:
     if objective.bounds:
-        what = f"a function of a vector of {len(objective.bounds[0]):,}"
+        count = len(objective.bounds[0])
+        what = f"a function of {count:,} variable{'s' * (count > 1)}"
     else:
         what = f"a function of a network from {objective.inputs:,} to {objective.outputs:,}"
     return f"{objective.name}: {what}{', noisy' * objective.noisy}"

@@ -9,7 +9,8 @@ import numpy as np
 
 from parge.errors import InputError, check_keys
 from parge.problems.objectives import bbob, gym
-from parge.problems.objectives.definition import BBOB, GYM, Objective
+from parge.problems.objectives.definition import BBOB, GYM, Objective, is_named_objective
+from parge.problems.objectives.isolation import LONGEST_TIMEOUT
 from parge.user_code import current_code, load
 
 _NAMED_KEYS = {"name": str, "timeout": (int, float)}
@@ -18,18 +19,14 @@ _KEYS |= {"inputs": int, "outputs": int}
 _MOST_VARIABLES = 1_000_000
 
 
-def is_named_objective(name: str) -> bool:
-    return name.startswith((GYM, BBOB))
-
-
 def objective_from(entry: Any) -> Objective:
     table = {"name": entry} if isinstance(entry, str) else entry
     if not isinstance(table, dict) or not isinstance(name := table.get("name", table.get("function")), str):
         raise InputError(f"an objective is a name, or a table with a `name` and a `function`, not {entry!r}")
     try:
         objective = _own(name, table) if "function" in table else _named(name, table)
-        if not 0 < table.get("timeout", 1) < 1e9:
-            raise InputError(f"'timeout' must be a number of seconds above 0, not {table['timeout']}")
+        if not 0 < (timeout := table.get("timeout", 1)) <= LONGEST_TIMEOUT:
+            raise InputError(f"'timeout' must be above 0 and at most {LONGEST_TIMEOUT:,} s, not {timeout}")
     except InputError as error:
         raise InputError(str(error) if name in str(error) else f"objective {name!r}: {error}") from error
     return dataclasses.replace(objective, timeout=table.get("timeout"))

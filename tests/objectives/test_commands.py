@@ -109,8 +109,27 @@ def test_plan_times_the_function_and_shares_a_generation(tmp_path, monkeypatch):
     assert float(words[-1].rstrip("%")) > 60
 
 
-def test_an_edited_function_is_refused_until_it_is_redone(tmp_path):
+def plan_for(function, folder):
+    job = f'objectives = [{{ function = "functions:{function}", {BOUNDS} }}]'
+    (folder / "job.toml").write_text(job)
+    return command("plan", folder / "job.toml", "--ranks", 2, "--set", "max_evaluations=100")
 
+
+@pytest.mark.parametrize(
+    ("function", "message"), [("crashes", "crashed its process"), ("broken", "no licence")]
+)
+def test_plan_outlives_a_function_that_fails(function, message, tmp_path):
+    reply = plan_for(function, tmp_path)
+    assert reply.status == 2 and message in reply.err
+
+
+def test_plan_evaluates_a_tenth_of_a_short_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("GATE", str(tmp_path))
+    assert plan_for("bowl", tmp_path).status == 0
+    assert len((tmp_path / "steps").read_text().split()) <= 10
+
+
+def test_an_edited_function_is_refused_until_it_is_redone(tmp_path):
     (tmp_path / "job.toml").write_text(f'objectives = [{{ name = "f", function = "mine:f", {BOUNDS} }}]')
     words = *PARGE, "run", tmp_path / "job.toml", "--out", tmp_path / "out", "--set", "max_evaluations=20"
     (tmp_path / "mine.py").write_text("def f(x): return 1\n")

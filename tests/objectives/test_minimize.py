@@ -122,6 +122,7 @@ def test_the_same_call_resumes_from_its_folder(tmp_path):
         ((rosen, BOX), {"populaton": 9}, "population"),
         ((rosen, BOX), {"sweep": {"population": [9]}}, "no `sweep`"),
         ((rosen, BOX), {"timeout": 0}, "above 0"),
+        ((rosen, BOX), {"timeout": 1e8}, "at most 2,000,000 s"),
         ((rosen, BOX, "ge-bounds"), {"max_evaluations": 3}, "too small"),
     ],
 )

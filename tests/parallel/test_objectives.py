@@ -132,6 +132,15 @@ def test_a_population_too_small_for_the_ranks_is_pointed_out(tmp_path):
     assert reply.status == 0 and "too small for 6 computing ranks: at most 4" in reply.err
 
 
+@pytest.mark.parametrize(
+    ("ranks", "search", "warnings"), [(2, "one_by_one", 1), (1, "one_by_one", 0), (2, "greedy", 0)]
+)
+def test_an_optimiser_that_leaves_ranks_idle_is_pointed_out(ranks, search, warnings, tmp_path):
+    job = one_run(tmp_path, method=f'"functions:{search}"', evaluations=150)
+    reply = MPICH.run(ranks, "run", job, "--out", tmp_path / "out", env={"NAP": 0.01})
+    assert (reply.status, reply.err.count("one point at a time")) == (0, warnings)
+
+
 SCRIPT = """
 import json, os, sys, time
 import parge

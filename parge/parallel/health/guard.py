@@ -15,7 +15,6 @@ import tempfile
 import threading
 import time
 import traceback
-import warnings
 from collections import Counter, deque
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -41,6 +40,7 @@ from parge.parallel.messages import (
 from parge.parallel.mpi.transport import Envelope, Transport
 from parge.parallel.signals import TICK, StopFlag
 from parge.parallel.worker import Worker
+from parge.problems.objectives.isolation import fork
 from parge.study.study import RunKey
 
 # A kill from outside says nothing about the run, unless it keeps coming, as it does for want of memory.
@@ -142,9 +142,7 @@ class _Child:
     ) -> None:
         self._socket, theirs = socket.socketpair()
         self._stack = tempfile.TemporaryFile()  # noqa: SIM115  (`close` closes it)
-        sys.stdout.flush()  # or the child would write it again
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about our idle threads
-            self._pid = os.fork()
+        self._pid = fork()
         if not self._pid:
             self._socket.close()
             faulthandler.enable(self._stack, all_threads=False)

@@ -70,15 +70,11 @@ class ObjectiveCase(Case):
 
     def score(self, fold: int, setup: Setup, found: Found) -> Scores:
         best, network = float(found["best_value"]), _network(self.facts(digest=False), setup)
-        point, value = (
-            (found["weights"], float(found["fresh_value"]))
-            if self.objective.noisy
-            else (found["best_point"], best)
-        )
-        units = network.hidden if network else 0
-        return Scores(
-            best, value, units, failed_evaluations=float(found["failed"]), arrays={"weights": point}
-        )
+        point, value = found["best_point"], best
+        if self.objective.noisy:
+            point, value = found["weights"], float(found["fresh_value"])
+        units, failed = network.hidden if network else 0, float(found["failed"])
+        return Scores(best, value, units, failed_evaluations=failed, arrays={"weights": point})
 
     def model(self, fold: int, setup: Setup, found: Found) -> Predictor:
         """Only a function of a network has one. Its inputs are taken as they are."""

@@ -24,3 +24,7 @@ class Objective:
     timeout: float | None = None
     episodes: int = 1
     state: str = ""  # of a function that a script passed: a digest of the values that it had bound
+
+
+def is_named_objective(name: str) -> bool:
+    return name.startswith((GYM, BBOB))

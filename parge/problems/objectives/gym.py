@@ -26,8 +26,9 @@ def described(name: str) -> Objective:
         raise InputError(f"{name}: a network cannot act in {actions} on observations of {observations}")
     if not environment.spec.max_episode_steps:
         raise InputError(f"{name} has no limit on its steps, so an episode might never end")
-    sizes = {"inputs": int(spaces.flatdim(observations)), "outputs": int(spaces.flatdim(actions))}
-    return Objective(name, name, **sizes, choices=isinstance(actions, spaces.Discrete), noisy=True)  # type: ignore[arg-type]
+    inputs, outputs = int(spaces.flatdim(observations)), int(spaces.flatdim(actions))
+    choices = isinstance(actions, spaces.Discrete)
+    return Objective(name, name, inputs=inputs, outputs=outputs, choices=choices, noisy=True)
 
 
 def function(objective: Objective) -> Callable[..., float]:
@@ -36,19 +37,18 @@ def function(objective: Objective) -> Callable[..., float]:
     observations, actions = environment.observation_space, environment.action_space
     is_flat = isinstance(observations, spaces.Box) and len(observations.shape) == 1
 
+    def action_for(outputs: np.ndarray) -> Any:
+        if objective.choices:
+            return int(actions.start + outputs.argmax())
+        return outputs.reshape(actions.shape).clip(actions.low, actions.high).astype(actions.dtype)
+
     def minus_return(policy: Callable[[np.ndarray], np.ndarray], rng: np.random.Generator) -> float:
         total = 0.0
         for _ in range(objective.episodes):
             seen, ended = environment.reset(seed=int(rng.integers(2**31)))[0], False
             while not ended:
                 outputs = policy(seen if is_flat else spaces.flatten(observations, seen))
-                if objective.choices:
-                    action: Any = int(actions.start + outputs.argmax())
-                else:
-                    action = (
-                        outputs.reshape(actions.shape).clip(actions.low, actions.high).astype(actions.dtype)
-                    )
-                seen, reward, terminated, truncated, _ = environment.step(action)
+                seen, reward, terminated, truncated, _ = environment.step(action_for(outputs))
                 total, ended = total + reward, terminated or truncated
         return -total / objective.episodes
 

@@ -18,6 +18,7 @@ from typing import Any, NoReturn
 
 import psutil
 
+LONGEST_TIMEOUT = 2_000_000  # seconds; `poll` counts milliseconds in 32 bits
 _SET_CHILD_SUBREAPER = 36
 
 
@@ -26,7 +27,7 @@ class CallLost(Exception):
 
 
 class IsolatedFunction:
-    def __init__(self, function: Callable[..., Any], timeout: float) -> None:
+    def __init__(self, function: Callable[..., Any], timeout: float | None) -> None:
         self._function, self._timeout = function, timeout
         self._calls: Connection | None = None
         self._end: Callable[[], object] = lambda: None
@@ -52,10 +53,7 @@ class IsolatedFunction:
 
     def _start(self) -> Connection:
         (calls, theirs), (watched, lifeline) = Pipe(), os.pipe()
-        sys.stdout.flush()  # or the child would write it again
-        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about our idle threads
-            guard = os.fork()
-        if not guard:
+        if not (guard := fork()):
             calls.close()
             os.close(lifeline)
             _guard(self._function, theirs, watched)
@@ -63,6 +61,12 @@ class IsolatedFunction:
         os.close(watched)
         self._calls, self._end = calls, weakref.finalize(self, _dismiss, guard, lifeline)
         return calls
+
+
+def fork() -> int:
+    sys.stdout.flush()  # or the child would write it again
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about our idle threads
+        return os.fork()
 
 
 def end_children(spared: Collection[psutil.Process] = ()) -> None:

@@ -1,21 +1,17 @@
 """Minimising a function that may be slow, noisy or fragile."""
 
 import math
-import reprlib
-import time
-import traceback
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import psutil
 
 from parge.network.architecture import Network
 from parge.problems.counter import EvaluationCounter, lowest
 from parge.problems.evaluator import Evaluated, Kernel, Request
 from parge.problems.journal import Journal, Lane
+from parge.problems.objectives.caller import Caller
 from parge.problems.objectives.definition import BLOCK, Objective
-from parge.problems.objectives.isolation import CallLost, IsolatedFunction, end_children
 from parge.problems.problem import Problem, ProblemSize, Record
 
 LEADERS = 12  # of a noisy function, the points that are kept to be evaluated again
@@ -32,19 +28,13 @@ class ObjectiveProblem(Problem):
         self, objective: Objective, function: Callable[..., Any], network: Network | None, size: ProblemSize
     ) -> None:
         super().__init__(size)
-        self.objective, self.network, self._function = objective, network, function
+        self.objective, self.network = objective, network
         self.bounds = None if objective.bounds is None else np.array(objective.bounds)
         self.lane = Lane(Journal(), 0, 0)
-        self._isolated = IsolatedFunction(self._call, objective.timeout) if objective.timeout else None
-        self._pace = np.array(math.inf)  # seconds for an evaluation, lately; copies share it
-        self._calling = np.array(False)  # shared too
-        self._earlier_children = psutil.Process().children()
+        self._caller = Caller(objective, function, network)  # copies share it
 
     def close(self) -> None:
-        if self._isolated:
-            self._isolated.close()
-        elif self._calling:  # its program would run on, beside that of a resume
-            end_children(spared=self._earlier_children)
+        self._caller.close()
 
     def losses(self, points: np.ndarray) -> np.ndarray:
         points = self._checked(points, np.float64, (len(points), self.variables))
@@ -67,90 +57,25 @@ class ObjectiveProblem(Problem):
 
     def _evaluate_rows(self, points: np.ndarray, rows: np.ndarray, first: int, record: Record) -> None:
         assert self.lane
-        seed, pace = self.lane.seed, float(self._pace)
+        seed, pace = self.lane.seed, self._caller.pace
         if self.objective.vectorized:  # the journal has all of a block, or none
             size = BLOCK
         else:
-            size = max(
-                1, min(int(_PIECE_SECONDS / pace), -(-len(rows) // self.evaluator.width(pace * len(rows))))
-            )
+            even_share = math.ceil(len(rows) / self.evaluator.width(pace * len(rows)))
+            size = max(1, min(int(_PIECE_SECONDS / pace), even_share))
         pieces = (rows[start : start + size] for start in range(0, len(rows), size))
         requests = [
             Request("values", points[piece], (first + piece, seed), pace * len(piece)) for piece in pieces
         ]
 
         def answered(request: Request, evaluated: Evaluated) -> None:
-            each, before = evaluated.seconds / len(request.items), float(self._pace)
-            self._pace[()] = each + 1e-9 if before == math.inf else max(each, 0.8 * before)
+            self._caller.observe(evaluated.seconds / len(request.items))
             record(request.arguments[0] - first, evaluated)
 
         self.evaluator.hand_out(self, requests, answered)
 
     def kernel(self, request: Request) -> tuple[Kernel, tuple[Any, ...]]:
-        return self._values, request.arguments
-
-    def _values(self, points: np.ndarray, numbers: np.ndarray, seed: int) -> Evaluated:
-        began, calls = time.perf_counter(), 1 if self.objective.vectorized else len(points)
-        if self._isolated is None:
-            self._calling[()] = True
-            values, failure = self._call(points, numbers, seed)
-            self._calling[()] = False
-        else:
-            answers = [
-                self._isolated_call(*piece, seed)
-                for piece in zip(np.split(points, calls), np.split(numbers, calls), strict=True)
-            ]
-            values = np.concatenate([values for values, _ in answers])
-            failure = next((failure for _, failure in answers if failure), "")
-        return Evaluated(values, time.perf_counter() - began, failure)
-
-    def _isolated_call(self, points: np.ndarray, numbers: np.ndarray, seed: int) -> tuple[np.ndarray, str]:
-        assert self._isolated
-        try:
-            return self._isolated(points, numbers, seed)
-        except CallLost as lost:
-            return np.full(len(points), math.nan), f"{self.objective.function}: {lost}"
-
-    def _call(self, points: np.ndarray, numbers: np.ndarray, seed: int) -> tuple[np.ndarray, str]:
-        """The values, with NaN for a failure, and what the first failure was."""
-        function, noisy, whole = self._function, self.objective.noisy, self.objective.vectorized
-        values = np.full(len(points), math.nan)
-        failures: dict[int, str] = {}
-        usable = np.isfinite(points).all(axis=1)
-        points = points.copy()  # the function may write to them
-        for row in [0] * bool(usable.all()) if whole else np.flatnonzero(usable).tolist():
-            argument = points if whole else points[row] if self.network is None else self._policy(points[row])
-            try:
-                noise = {"rng": np.random.default_rng([seed, numbers[row]])} if noisy else {}
-                if whole:
-                    values[:] = np.asarray(function(argument, **noise), float).reshape(len(points))
-                else:
-                    value = function(argument, **noise)
-                    values[row] = value if isinstance(value, float) else _number(value)
-            except (Exception, SystemExit):
-                failures = failures or {row: traceback.format_exc()}
-        if not (failed := np.isnan(values)).any():
-            return values, ""
-        first = int(failed.argmax())
-        cause = (
-            f"{self.objective.function} returned NaN"
-            if usable[first]
-            else "the method proposed a point with NaN"
-        )
-        return values, failures.get(first, cause)
-
-    def _policy(self, weights: np.ndarray) -> Callable[[Any], np.ndarray]:
-        network = self.network
-        assert network
-
-        def outputs(inputs: Any) -> np.ndarray:
-            """Rows give rows, and one row alone gives its outputs alone."""
-            inputs = np.asarray(inputs, np.float64)
-            if inputs.ndim == 1 and len(inputs) == network.inputs:
-                return network.forward(weights, inputs[None])[0]
-            return network.forward(weights, inputs.reshape(-1, 1) if network.inputs == 1 else inputs)
-
-        return outputs
+        return self._caller.values, request.arguments
 
     def loss_and_gradient(self, point: np.ndarray) -> tuple[float, np.ndarray]:
         """By forward differences, in one batch. A step that would leave the bounds goes the other way."""
@@ -198,19 +123,11 @@ class ObjectiveProblem(Problem):
             if counter.leaders is not None:
                 kept["leaders"] = _leading(counter.leaders, kept.get("leaders", found.get("leaders")))
                 kept["worst"] = np.maximum(counter.worst, kept.get("worst", found.get("worst", -math.inf)))
-        if "first_failure" not in found and (
-            failure := next((one.failure for one in counters if one.failure), "")
-        ):
+        failure = next((counter.failure for counter in counters if counter.failure), "")
+        if failure and "first_failure" not in found:
             kept["first_failure"] = np.frombuffer(failure.encode(errors="backslashreplace"), np.uint8)
-        return kept | {
-            "failed": np.array(found.get("failed", 0) + sum(counter.failed for counter in counters))
-        }
-
-
-def _number(value: Any) -> float:
-    if value is None or np.size(value) != 1:
-        raise TypeError(f"the function must return one number, not {reprlib.repr(value)}")
-    return float(np.asarray(value).item())
+        kept["failed"] = np.array(found.get("failed", 0) + sum(counter.failed for counter in counters))
+        return kept
 
 
 def _leading(new: np.ndarray, old: np.ndarray | None) -> np.ndarray:
