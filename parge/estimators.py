@@ -3,7 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self, TypeAlias
 
 import numpy as np
@@ -26,7 +26,6 @@ from parge.data.splits import group_numbers, unsplit
 from parge.data.summary import cells_by_column
 from parge.errors import InputError
 from parge.methods.registry import DEFAULT_METHOD
-from parge.network.models import Model
 from parge.study.fingerprint import one_blas_thread
 from parge.study.fitting import fit_in_this_thread
 from parge.study.seeds import MOST_SEED, check_seed
@@ -48,40 +47,25 @@ _MOST_NUMERALS = 10  # more in a text column suggest measurements, made text by 
 Features: TypeAlias = np.ndarray | pd.DataFrame
 
 
+# scikit-learn reads the parameters from the signature of `__init__`, which a dataclass writes for each class.
+@dataclass(eq=False, repr=False)
 class _Estimator(BaseEstimator):
-    model_: Model
+    """A setting left at None has the method's default. `settings` takes any other, as in a job file."""
 
-    def __init__(
-        self,
-        method: str = DEFAULT_METHOD,
-        *,
-        designs: int | None = None,
-        hidden: int | Sequence[int] | None = None,
-        activation: str | None = None,
-        head: str | None = None,
-        population: int | None = None,
-        generations: int | None = None,
-        islands: int | None = None,
-        max_evaluations: int | None = None,
-        trainer: str | None = None,
-        settings: Mapping[str, Any] | None = None,
-        random_state: int | np.random.RandomState | None = 1,
-        n_jobs: int | None = None,
-    ) -> None:
-        """A setting left at None has the method's default. `settings` takes any other, as in a job file."""
-        self.method = method
-        self.designs = designs
-        self.hidden = hidden
-        self.activation = activation
-        self.head = head
-        self.population = population
-        self.generations = generations
-        self.islands = islands
-        self.max_evaluations = max_evaluations
-        self.trainer = trainer
-        self.settings = settings
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    method: str = DEFAULT_METHOD
+    _: KW_ONLY
+    designs: int | None = None
+    hidden: int | Sequence[int] | None = None
+    activation: str | None = None
+    head: str | None = None
+    population: int | None = None
+    generations: int | None = None
+    islands: int | None = None
+    max_evaluations: int | None = None
+    trainer: str | None = None
+    settings: Mapping[str, Any] | None = None
+    random_state: int | np.random.RandomState | None = 1
+    n_jobs: int | None = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -109,9 +93,12 @@ class _Estimator(BaseEstimator):
         return check_array(X, dtype=np.float64, ensure_all_finite="allow-nan", estimator=self, input_name="X")
 
     def _train(self, dataset: Dataset) -> Self:
+        def warn(remark: str) -> None:
+            warnings.warn(remark, stacklevel=5)
+
+        threads = effective_n_jobs(self.n_jobs)
         self.model_, self.settings_, result = fit_in_this_thread(
-            *(dataset, self.method, self._settings(), self._seed(), effective_n_jobs(self.n_jobs)),
-            warn=lambda remark: warnings.warn(remark, stacklevel=5),
+            dataset, self.method, self._settings(), self._seed(), threads, warn
         )
         self.train_error_, self.evaluations_ = result.scores.train_error, result.evaluations
         self.curve_ = result.arrays["curve"]
@@ -131,9 +118,8 @@ class _Estimator(BaseEstimator):
     def _features(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         schema = self.model_.schema
-        if isinstance(X, pd.DataFrame) or any(
-            column.categories is not None or column.dates for column in schema.columns
-        ):
+        has_text = any(column.categories is not None or column.dates for column in schema.columns)
+        if isinstance(X, pd.DataFrame) or has_text:
             frame = _checked_frame(pd.DataFrame(X))
             validate_data(self, frame, reset=False, skip_check_array=True)
             features, unseen = features_from_frame(frame, schema)
@@ -151,44 +137,11 @@ class _Estimator(BaseEstimator):
             return self.model_.probabilities(features) if probabilities else self.model_.predict(features)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class PargeClassifier(ClassifierMixin, _Estimator):
     """A small neural network for classification, trained by any of parge's methods."""
 
-    def __init__(
-        self,
-        method: str = DEFAULT_METHOD,
-        *,
-        designs: int | None = None,
-        hidden: int | Sequence[int] | None = None,
-        activation: str | None = None,
-        head: str | None = None,
-        population: int | None = None,
-        generations: int | None = None,
-        islands: int | None = None,
-        max_evaluations: int | None = None,
-        trainer: str | None = None,
-        settings: Mapping[str, Any] | None = None,
-        random_state: int | np.random.RandomState | None = 1,
-        n_jobs: int | None = None,
-        class_weight: Mapping[Any, float] | str | None = None,
-    ) -> None:
-        # scikit-learn reads the parameters from this signature, so it must spell them all out.
-        super().__init__(
-            method,
-            designs=designs,
-            hidden=hidden,
-            activation=activation,
-            head=head,
-            population=population,
-            generations=generations,
-            islands=islands,
-            max_evaluations=max_evaluations,
-            trainer=trainer,
-            settings=settings,
-            random_state=random_state,
-            n_jobs=n_jobs,
-        )
-        self.class_weight = class_weight
+    class_weight: Mapping[Any, float] | str | None = None
 
     def _settings(self) -> dict[str, Any]:
         by_name = not isinstance(self.class_weight, Mapping | None)
@@ -209,13 +162,11 @@ class PargeClassifier(ClassifierMixin, _Estimator):
         weights = _checked_weights(sample_weight, len(labels))
         if isinstance(self.class_weight, Mapping):
             by_class = compute_sample_weight(dict(self.class_weight), labels)
-            weights = _checked_weights(
-                by_class * (1 if weights is None else weights), len(labels), "class_weight"
-            )
-        if len(counted := np.unique(codes if weights is None else codes[weights > 0])) < 2:
-            raise InputError(
-                f"y has only one class, {str(classes[counted[0]])!r}; classification needs at least two"
-            )
+            weights = by_class if weights is None else by_class * weights
+            weights = _checked_weights(weights, len(labels), "class_weight")
+        if len(present := np.unique(codes if weights is None else codes[weights > 0])) < 2:
+            only = str(classes[present[0]])
+            raise InputError(f"y has only one class, {only!r}; classification needs at least two")
         self.classes_ = classes.astype(labels.dtype)
         # The network numbers its classes as it would for a file, where "10" follows "9".
         texts = TextColumn([str(label) for label in classes], np.arange(len(classes)))
@@ -269,12 +220,8 @@ def _checked_frame(frame: pd.DataFrame) -> pd.DataFrame:
 def _checked_weights(given: ArrayLike | None, rows: int, name: str = "sample_weight") -> np.ndarray | None:
     if given is None:
         return None
-    weights = check_array(
-        np.full(rows, given) if np.isscalar(given) else given,
-        dtype=np.float64,
-        ensure_2d=False,
-        input_name=name,
-    )
+    each = np.full(rows, given) if np.isscalar(given) else given
+    weights = check_array(each, dtype=np.float64, ensure_2d=False, input_name=name)
     if weights.shape != (rows,):
         raise InputError(
             f"{name} must have one number for each of the {rows:,} rows, not the shape {weights.shape}"

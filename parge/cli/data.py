@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from parge.cli import FINISHED, reading_options
+from parge.cli.inputs import is_job_file, is_objective, refuse_study_folder
 from parge.data.catalogue import paper
 from parge.errors import InputError
 
@@ -18,7 +19,12 @@ if TYPE_CHECKING:
 def source_of(arguments: Namespace) -> "Source":
     from parge.data.entry import source_from
 
-    return source_from({"path": arguments.data, **reading_options.given(arguments)}, Path())
+    word = arguments.data
+    refuse_study_folder(word)
+    if is_job_file(word) or is_objective(word):
+        what = "a job file" if is_job_file(word) else "an objective"
+        raise InputError(f"{word} is {what}, not a table; give it to `parge run` or `parge plan`")
+    return source_from({"path": word, **reading_options.given(arguments)}, Path())
 
 
 def read_data(arguments: Namespace) -> tuple["Dataset", "DataSummary"]:

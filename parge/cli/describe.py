@@ -29,12 +29,8 @@ def _structure(model: Model) -> dict[str, Any]:
     if isinstance(model, GraphModel):
         return {"weights": len(model.weights) // 3}
     if isinstance(model, LayeredModel):
-        layers = {
-            "hidden": model.network.widths,
-            "activation": model.activation,
-            "head": model.output_head.name,
-        }
-        return {"weights": len(model.weights)} | layers
+        layers = {"hidden": model.network.widths, "activation": model.activation}
+        return {"weights": len(model.weights), **layers, "head": model.output_head.name}
     assert isinstance(model, EnsembleModel)
     shares: dict[Design, list[float]] = {}
     for member in model.members:
@@ -48,21 +44,21 @@ def _structure(model: Model) -> dict[str, Any]:
 
 def lines_of(facts: dict[str, Any]) -> list[str]:
     origin, classes = facts["origin"], facts["classes"]
-    columns = [
-        column["name"]
-        + ("" if column["categories"] is None else f" ({len(column['categories']):,} categories)")
-        for column in facts["columns"]
-    ]
     rows = f"fold {origin['fold']}" if origin["fold"] else "all rows"
     said = f"one of {', '.join(classes)}" if classes else counted(facts["outputs"], "number")
     lines = [
         f"Model: {_shape(facts)}, with {counted(facts['hidden_units'], 'hidden unit')} and "
         f"{counted(facts['weights'], 'weight')}",
         f"Predicts: {facts['target']}, {said}",
-        f"From: {', '.join(columns)}",
+        f"From: {', '.join(map(_column, facts['columns']))}",
         f"Trained by: {origin['label']} on {rows} of {origin['dataset']}, with seed {origin['seed']}",
     ]
     return lines + (["", *_table(facts["designs"])] if "designs" in facts else [])
+
+
+def _column(column: dict[str, Any]) -> str:
+    name, categories = column["name"], column["categories"]
+    return name if categories is None else f"{name} ({len(categories):,} categories)"
 
 
 def _shape(facts: dict[str, Any]) -> str:

@@ -23,7 +23,7 @@ class Log(Observer):
         complain(f"warning: {line}")
 
     def progress(self, status: Status) -> None:
-        if status.seconds >= self._next_line:
+        if status.seconds >= self._next_line and status.finished < status.planned:
             self._next_line = status.seconds + min(max(5, status.seconds / 5), 60)
             self.say(progress_line(status))
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from parge.cli import FINISHED
 from parge.cli.display import Log
-from parge.cli.phrases import command
+from parge.cli.phrases import command, runs_done
 from parge.errors import InputError
 from parge.store import editing
 from parge.store.status import Status
@@ -26,5 +26,5 @@ def merge(arguments: Namespace) -> int:
 
 def _summary(folder: Path, status: Status, log: Log) -> int:
     rest = f". For the rest: {command('resume', folder)}" if status.finished < status.planned else ""
-    log.say(f"{folder}: {status.finished}/{status.planned} runs finished{rest}")
+    log.say(f"{folder}: {runs_done(status)}{rest}")
     return FINISHED

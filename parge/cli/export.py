@@ -7,6 +7,7 @@ from typing import Any
 from parge.cli import FINISHED
 from parge.errors import InputError
 from parge.network.models import Model
+from parge.store.definition import read_study
 from parge.store.models import check_destination, read_model, read_origin, write_model, write_point
 from parge.store.reading import read_run
 
@@ -21,7 +22,10 @@ def save_model(path: Path, model: Model, origin: dict[str, Any]) -> int:
 def export(arguments: Namespace) -> int:
     source, dataset, method, fold = arguments.folder, arguments.dataset, arguments.method, arguments.fold
     if not source.is_file():
-        found, origin = read_run(source, dataset, method, 1 if fold is None else fold, arguments.seed)
+        study = read_study(source)
+        fold = study.fold_numbers[0] if fold is None else fold
+        found, origin = read_run(source, dataset, method, fold, arguments.seed)
+        origin["dataset"] = origin["dataset"] or study.name  # a fit's data set has no name
     elif {dataset, method, fold, arguments.seed} == {None}:
         found, origin = read_model(source), read_origin(source)
     else:

@@ -1,5 +1,7 @@
 """parge fit."""
 
+import dataclasses
+import math
 from argparse import Namespace
 
 from parge.cli import FAILED, STOPPED, complain
@@ -12,13 +14,14 @@ from parge.data.dataset import ALL_ROWS
 from parge.errors import InputError
 from parge.methods.registry import DEFAULT_METHOD
 from parge.network.models import Model
-from parge.parallel.execute import execute_run
 from parge.parallel.master import Limits
 from parge.parallel.ranks import Ranks
+from parge.parallel.single_run import execute_single
 from parge.problems.table_case import TableCase
 from parge.store.models import check_destination
+from parge.store.revise import Revision
 from parge.study.assemble import single_run
-from parge.study.method_entries import unused_settings
+from parge.study.remarks import unused_settings
 from parge.study.results import found_by
 from parge.study.seeds import check_seed
 from parge.study.study import Failure, RunKey
@@ -29,18 +32,24 @@ def fit(arguments: Namespace, ranks: Ranks) -> int:
     if others:
         raise InputError("`fit` trains one --method; `parge run` compares several")
     check_destination(arguments.model)
-    key, limits = RunKey(0, 0, ALL_ROWS, check_seed(arguments.seed)), Limits(arguments.threads)
+    if arguments.max_time < math.inf and not arguments.out:
+        raise InputError("--max-time needs --out, the folder from which the fit will go on")
+    key = RunKey(0, 0, ALL_ROWS, check_seed(arguments.seed))
+    limits = Limits(arguments.threads, arguments.max_time, arguments.checkpoint_every)
     dataset, reading = read_data(arguments)
     case, settings = TableCase(dataset), settings_of(arguments)
-    study = single_run(case, method, settings, key.seed)
+    study = single_run(case, method, settings, key.seed, stored=bool(arguments.out))
+    study = dataclasses.replace(study, name=dataset.name)
+    revision = Revision(study, [case], tuple(arguments.redo), arguments.accept_changed_code)
     check_destination(arguments.model, study.methods[0].recipe.model)
     with watching() as observer:
         observer.say(reading.line())
         for remark in unused_settings(study.methods, settings):
             observer.say(f"Note: {remark}")
-        outcome = execute_run(ranks, study, case, limits, observer)
+        outcome = execute_single(ranks, arguments.out, revision, limits, observer)
     if outcome is None:
-        complain(f"stopped by {ranks.stop.reason}; no model was written")
+        rest = "The same command goes on" if arguments.out else "Only a fit with --out can resume"
+        complain(f"stopped by {ranks.stop.reason}; no model was written. {rest}")
         return STOPPED
     if isinstance(outcome, Failure):
         complain(f"training failed {failure_cause(vars(outcome))}")

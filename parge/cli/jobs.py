@@ -1,6 +1,5 @@
 """From a command's arguments to a job."""
 
-import os
 import re
 import tomllib
 from argparse import Namespace
@@ -9,21 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from parge.cli import reading_options
-from parge.cli.phrases import command
+from parge.cli.inputs import is_job_file, is_objective, refuse_study_folder
 from parge.errors import InputError
-from parge.problems.objectives.definition import is_named_objective
 from parge.store.revise import Revision
-from parge.store.status import STUDY
 from parge.study.assemble import assemble
 from parge.study.job import Job, job_from, read_job
 
 
 def settings_of(arguments: Namespace) -> dict[str, Any]:
     settings: dict[str, Any] = {}
-    for assignment in [
-        *arguments.settings,
-        *([] if arguments.islands is None else [f"islands={arguments.islands}"]),
-    ]:
+    islands = [] if arguments.islands is None else [f"islands={arguments.islands}"]
+    for assignment in arguments.settings + islands:
         key, equals, text = (part.strip() for part in assignment.partition("="))
         if not equals:
             raise InputError(f"--set takes KEY=VALUE, not {assignment!r}")
@@ -53,12 +48,9 @@ def job_of(arguments: Namespace) -> Job:
     chosen["settings"] = settings_of(arguments)
     reading = reading_options.given(arguments)
     for word in arguments.inputs:
-        if os.path.isfile(os.path.join(word, STUDY)):
-            raise InputError(f"{word} is a study folder; go on with `{command('resume', Path(word))}`")
-    if not any(word.lower().endswith(".toml") for word in arguments.inputs):
-        objectives = [
-            word for word in arguments.inputs if is_named_objective(word) and not os.path.exists(word)
-        ]
+        refuse_study_folder(word)
+    if not any(map(is_job_file, arguments.inputs)):
+        objectives = list(filter(is_objective, arguments.inputs))
         datasets = [{"path": word, **reading} for word in arguments.inputs if word not in objectives]
         return job_from(chosen | {"datasets": datasets, "objectives": objectives})
     if len(arguments.inputs) > 1:

@@ -23,26 +23,26 @@ def time_left(status: Status) -> str:
     return f"about {duration(status.remaining_seconds)} remaining"
 
 
+def runs_done(status: Status) -> str:
+    return f"{status.finished}/{status.planned} runs finished"
+
+
 def progress_line(status: Status) -> str:
     failed = f", {status.failed:,} failed" if status.failed else ""
-    done = f"{status.finished}/{status.planned} runs finished{failed}"
     oldest = "".join(f"; {run_line(run)}" for run in status.runs[:1])
-    return f"{done} after {duration(status.seconds)}, {time_left(status)}{oldest}"
+    return f"{runs_done(status)}{failed} after {duration(status.seconds)}, {time_left(status)}{oldest}"
 
 
 def run_name(run: dict) -> str:
+    if not run["fold"]:  # a fit, whose data set has no name
+        return f"{run['method']}, seed {run['seed']}"
     return f"{run['dataset']}, {run['method']}, fold {run['fold']}, seed {run['seed']}"
 
 
 def run_state(run: dict) -> str:
-    place = (
-        f"generation {run['generation']:,}"
-        if run["generation"]
-        else counted(run["evaluations"], "evaluation")
-    )
-    return f"stage {run['stage']}, {place}" + (
-        "" if run["best"] is None else f", best loss {run['best']:.5g}"
-    )
+    generation, evaluations = run["generation"], counted(run["evaluations"], "evaluation")
+    best = "" if run["best"] is None else f", best loss {run['best']:.5g}"
+    return f"stage {run['stage']}, {f'generation {generation:,}' if generation else evaluations}{best}"
 
 
 def run_line(run: dict) -> str:

@@ -6,6 +6,12 @@ from parge.cli import FINISHED
 from parge.cli.jobs import job_of
 from parge.cli.phrases import counted, duration
 from parge.errors import InputError
+from parge.parallel.forecast import Forecast
+from parge.planning.sample import sample
+from parge.planning.simulate import simulate
+from parge.study.assemble import assemble
+from parge.study.memory import check_memory
+from parge.study.method_entries import planned_for_cases
 
 MOST_RANKS = 100_000
 
@@ -14,17 +20,8 @@ def plan(arguments: Namespace) -> int:
     ranks = arguments.ranks
     if not 1 <= ranks <= MOST_RANKS:
         raise InputError(f"--ranks must be from 1 to {MOST_RANKS:,}, not {ranks}")
-    job = job_of(arguments)
-
-    from parge.parallel.forecast import Forecast
-    from parge.planning.sample import sample
-    from parge.planning.simulate import simulate
-    from parge.study.assemble import assemble
-    from parge.study.memory import check_memory
-    from parge.study.method_entries import planned_for_cases
-
-    study, cases = assemble(job, print)
-    planned_for_cases(study)
+    study, cases = assemble(job_of(arguments), print)
+    planned_for_cases(study)  # refuses a method that cannot run on some case
     memory = check_memory(study)
     sizes = len(study.cases), len(study.methods), study.folds, len(study.seeds)
     factors = " x ".join(map(counted, sizes, ("data set", "method", "fold", "seed")))

@@ -12,7 +12,7 @@ from parge.cli.phrases import counted
 from parge.data.load import read_for_model
 from parge.data.summary import cells_by_column
 from parge.errors import InputError, StorageError
-from parge.network.models import Model
+from parge.network.models import Model, Predictions
 from parge.store.models import read_model
 from parge.text import spreadsheet_text
 
@@ -55,10 +55,10 @@ def _write(
     for start in range(0, len(features), _ROWS_AT_ONCE):
         span = slice(start, start + _ROWS_AT_ONCE)
         rows = features[span]
-        predictions = model.predict(rows)
+        found = model.predictions(rows) if probabilities else Predictions(model.predict(rows))
         columns = [list(map(spreadsheet_text, texts[span])) for _, texts in copies]
-        columns += (labels[predictions] if classes else predictions).reshape(len(rows), -1).T.tolist()
-        if probabilities:
-            columns += model.probabilities(rows).T.tolist()
+        columns += (labels[found.values] if classes else found.values).reshape(len(rows), -1).T.tolist()
+        if found.probabilities is not None:
+            columns += found.probabilities.T.tolist()
         writer.writerows(zip(*columns, strict=True))
     sys.stdout.flush()

@@ -3,7 +3,9 @@
 from argparse import Namespace
 
 from parge.cli import FINISHED
-from parge.cli.tables import show
+from parge.cli.terminal import show
+from parge.data.dataset import ALL_ROWS
+from parge.errors import InputError
 from parge.report.analysis import Analysis
 from parge.report.measure import ERROR
 from parge.report.options import ReportOptions, selected
@@ -17,7 +19,9 @@ def report(arguments: Namespace) -> int:
     metric = ERROR if arguments.metric is None else arguments.metric
     options = ReportOptions(metric, arguments.control, arguments.importance)
     whole = read_results(arguments.folder)
-    study = selected(whole, arguments.methods or (), arguments.datasets or (), options)
+    if whole.folds == ALL_ROWS:
+        raise InputError(f"{arguments.folder} holds a fit, which has no test rows; `parge run` makes a study")
+    study = selected(whole, arguments.methods, arguments.datasets, options)
     analysis = Analysis(study, options, selection_mark(study, whole))
     page = write_report(analysis, arguments.folder / "report")
     show(all_tables(analysis))

@@ -5,7 +5,7 @@ from argparse import Namespace
 from parge.cli import FINISHED
 from parge.cli.phrases import command, counted, failure_line, run_line, time_left
 from parge.store.lock import writer_is_alive
-from parge.store.status import FAILURES, read_failures, read_status, require_study
+from parge.store.status import FAILURES, Status, read_failures, read_status, require_study
 
 _FAILURES_SHOWN = 20
 
@@ -16,17 +16,7 @@ def status(arguments: Namespace) -> int:
     running, now = writer_is_alive(folder), read_status(folder)
     finished = now.finished if running else now.saved
     left = now.planned - finished - now.failed
-    if running:
-        state = f"running on {counted(now.ranks, 'rank')}" if now.ranks else "starting"
-    else:
-        state = (
-            "finished"
-            if finished == now.planned
-            else "stopped"
-            if now.ranks or finished
-            else "not started yet"
-        )
-    print(f"{now.name}: {state}")
+    print(f"{now.name}: {_state(now, running)}")
     print(f"{finished}/{now.planned} runs finished, {now.failed} failed, {left} left")
     if now.failed_evaluations:
         print(f"{counted(now.failed_evaluations, 'evaluation')} failed; the report says why")
@@ -46,3 +36,11 @@ def status(arguments: Namespace) -> int:
     if not running and finished < now.planned:
         print(f"Unless it is queued, go on with: {command('resume', folder)}")
     return FINISHED
+
+
+def _state(now: Status, running: bool) -> str:
+    if running:
+        return f"running on {counted(now.ranks, 'rank')}" if now.ranks else "starting"
+    if now.saved == now.planned:
+        return "finished"
+    return "stopped" if now.ranks or now.saved else "not started yet"

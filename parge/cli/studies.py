@@ -6,8 +6,9 @@ from pathlib import Path
 from parge.cli import FAILED, FINISHED, STOPPED, complain
 from parge.cli.display import watching
 from parge.cli.jobs import job_of, revision_of
-from parge.cli.phrases import command, counted, duration, failure_line
-from parge.cli.tables import show
+from parge.cli.phrases import command, counted, duration, failure_line, runs_done
+from parge.cli.terminal import show
+from parge.data.dataset import ALL_ROWS
 from parge.errors import InputError
 from parge.parallel.execute import execute_study
 from parge.parallel.master import Limits
@@ -47,13 +48,15 @@ def _execute(arguments: Namespace, ranks: Ranks, folder: Path, job: Job | None) 
     with watching() as observer:
         revision = revision_of(arguments, job, observer.say)
         status, parts = execute_study(ranks, folder, revision, limits, observer)
-    done = f"{status.finished}/{status.planned} runs finished"
+    done = runs_done(status)
     for failure in read_failures(folder, _FAILURES_SHOWN):
         complain(failure_line(failure))
     if status.finished + status.failed < status.planned:
         observer.say(f"Stopped by {ranks.stop.reason} with {done}. To go on: {command('resume', folder)}")
         return STOPPED
-    show(summary_tables(read_results(folder, parts)))
+    study = parts.study
+    if study.folds != ALL_ROWS:  # a fit has no test rows
+        show(summary_tables(read_results(folder, parts)))
     observer.say(
         f"{done} in {duration(status.seconds)} on {counted(ranks.size, 'rank')}. Results: {folder / TABLE}"
     )
@@ -62,5 +65,10 @@ def _execute(arguments: Namespace, ranks: Ranks, folder: Path, job: Job | None) 
     if status.failed:
         complain(f"{counted(status.failed, 'run')} failed; see `{command('status', folder)}`, then resume")
         return FAILED
+    if study.folds == ALL_ROWS:
+        observer.say(f"For the model: {command('export', folder)} --model model.h5")
+        return FINISHED
+    if study.planned == 1 and study.cases[0].is_objective and not study.cases[0].outputs:
+        observer.say(f"For the best point: {command('export', folder)} --model best.csv")
     observer.say(f"For tables, tests and figures: {command('report', folder)}")
     return FINISHED

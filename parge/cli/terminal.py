@@ -2,8 +2,9 @@
 
 import os
 import sys
+from collections.abc import Iterable
 
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 from parge.parallel.mpi.launcher import announced_size
 
@@ -24,3 +25,9 @@ def on_terminal() -> bool:
 
 def console() -> Console:
     return Console(force_terminal=on_terminal(), highlight=False)
+
+
+def show(renderables: Iterable[RenderableType]) -> None:
+    output = console()
+    for renderable in renderables:
+        output.print(renderable)

@@ -45,10 +45,12 @@ def _description(objective: Objective) -> str:
     return f"{objective.name}: {what}{', noisy' * objective.noisy}"
 
 
-def single_run(case: Case, method: str, settings: Mapping[str, Any], seed: int) -> Study:
+def single_run(
+    case: Case, method: str, settings: Mapping[str, Any], seed: int, *, stored: bool = False
+) -> Study:
     """The study behind `fit`. Its case has no name, so that renaming a file does not change the model."""
     methods, folders = methods_from([method], (settings,), Path.cwd())
     if methods[0].recipe.model == ESTIMATOR:
         raise InputError(f"{method} is a reference, which gives scores in a study but no model")
-    entry = replace(StudyCase(**vars(case.facts(digest=False))), name="")
+    entry = replace(StudyCase(**vars(case.facts(digest=stored))), name="")
     return Study("fit", ALL_ROWS, Seeds.counting(1, seed), (entry,), methods, folders)

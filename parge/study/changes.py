@@ -45,20 +45,17 @@ def merged(one: Study, other: Study) -> Study:
         twin = theirs.get(method.label, method)
         _require_same_settings(method, twin, method.settings.keys() | twin.settings.keys())
         if (method.recipe, method.code, method.revision) != (twin.recipe, twin.code, twin.revision):
-            what = (
-                "code"
-                if method.revision == twin.revision
-                else "version of parge (resume the older study first)"
-            )
+            older = method.revision != twin.revision
+            what = "version of parge (resume the older study first)" if older else "code"
             raise Conflict(f"{method.label!r} ran with other stages or another {what}", label=method.label)
         accepted = method.accepted + [change for change in twin.accepted if change not in method.accepted]
         # An id from elsewhere may be one that this study has retired.
-        methods.append(
-            replace(method, accepted=accepted, id=method.id if position < len(one.methods) else new_id())
-        )
+        own_id = method.id if position < len(one.methods) else new_id()
+        methods.append(replace(method, accepted=accepted, id=own_id))
     twins = {case.name: case for case in other.cases}
     for case in one.cases:
-        if ((same := twins.get(case.name, case)).code, same.timeout) != (case.code, case.timeout):
+        same = twins.get(case.name, case)
+        if (same.code, same.timeout) != (case.code, case.timeout):
             raise Conflict(f"{case.name!r} ran with other code or another timeout", case=case.name)
     added = (replace(case, id=new_id()) for case in union.cases[len(one.cases) :])
     return replace(union, cases=(*one.cases, *added), methods=tuple(methods))
@@ -95,14 +92,15 @@ def method_labelled(label: str, study: Study) -> StudyMethod:
 
 
 def _require_same_case(old: StudyCase, new: StudyCase) -> None:
-    if old.digest != new.digest:
-        changes = _changes(vars(old), vars(new), ("task", "rows", "features", "classes", "function"))
-        if old.is_objective:
-            raise Conflict(
-                f"the objective {old.name!r} changed: {changes or 'its bounds or form differ'}", case=old.name
-            )
-        changes = changes or "its values, their order, its target or its folds differ"
-        raise Conflict(f"the data of {old.name!r} changed: {changes}", case=old.name)
+    if old.digest == new.digest:
+        return
+    if old.is_objective:
+        what, otherwise = f"the objective {old.name!r}", "its bounds or form differ"
+    else:
+        what = f"the data of {old.name!r}" if old.name else "the data"  # a fit's has no name
+        otherwise = "its values, their order, its target or its folds differ"
+    changes = _changes(vars(old), vars(new), ("task", "rows", "features", "classes", "function"))
+    raise Conflict(f"{what} changed: {changes or otherwise}", case=old.name)
 
 
 def _require_same_settings(old: StudyMethod, new: StudyMethod, keys: Iterable[str]) -> None:

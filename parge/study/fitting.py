@@ -11,7 +11,7 @@ from parge.study.assemble import single_run
 from parge.study.fingerprint import one_blas_thread
 from parge.study.loaded_study import LoadedStudy
 from parge.study.memory import check_memory
-from parge.study.method_entries import unused_settings
+from parge.study.remarks import unused_settings
 from parge.study.results import RunResult
 from parge.study.run import Run
 from parge.study.study import RunKey

@@ -14,14 +14,9 @@ from parge.errors import InputError, check_distinct, check_keys
 from parge.methods.registry import DEFAULT_FOR_OBJECTIVES, DEFAULT_METHOD, METHODS
 from parge.methods.settings.resolve import keys_of
 from parge.problems.objectives.definition import Objective
-from parge.study.method_entries import (
-    methods_from,
-    own_folders,
-    shrunk_populations,
-    unaffordable_stages,
-    unused_settings,
-)
+from parge.study.method_entries import methods_from, own_folders
 from parge.study.objective_entries import objective_from
+from parge.study.remarks import remarks_on
 from parge.study.seeds import Seeds
 from parge.study.study import MOST_RUNS, StudyMethod, check_size
 from parge.user_code import search_in
@@ -97,12 +92,10 @@ def _job(table: Mapping[str, Any], base: Path, layers: tuple[Mapping[str, Any], 
     for key, count in ("folds", folds), ("seeds", seeds):
         if not 1 <= count <= MOST_RUNS:
             raise InputError(f"{key!r} must be from 1 to {MOST_RUNS:,}, not {count:,}")
-    if not entries or not datasets + functions:
-        raise InputError(
-            "'datasets' must list at least one, or else 'objectives'"
-            if entries
-            else "'methods' must list at least one"
-        )
+    if not entries:
+        raise InputError("'methods' must list at least one")
+    if not datasets + functions:
+        raise InputError("'datasets' must list at least one, or else 'objectives'")
     check_size(folds * seeds * len(datasets) * len(entries))
 
     sources = tuple(source_from(entry, base) for entry in datasets)
@@ -111,22 +104,18 @@ def _job(table: Mapping[str, Any], base: Path, layers: tuple[Mapping[str, Any], 
     objectives = tuple(map(objective_from, functions))
     names = [*(source.name for source in sources), *(objective.name for objective in objectives)]
     check_distinct(names, "two data sets are named {!r}; give one another `name` in a job file")
-    for key in (key for layer in layers for key in layer if key in _JOB_KEYS):
-        option = f", or in the option --{key.replace('_', '-')}" if _JOB_KEYS[key] is int else ""
-        raise InputError(f"{key!r} belongs at the top of a job file{option}; it is not a setting")
+    shared_keys = [key for layer in layers for key in layer]
+    _check_settings_keys(shared_keys)
     methods, folders = methods_from(entries, layers, base, has_code, for_tables=bool(sources))
-    remarks = unused_settings(methods, {key for layer in layers for key in layer})
-    remarks += unaffordable_stages(methods) + shrunk_populations(methods)
-    return Job(
-        table.get("name", names[0]),
-        folds,
-        Seeds.counting(seeds, table.get("first_seed", 1)),
-        sources,
-        methods,
-        folders,
-        remarks,
-        objectives,
-    )
+    name, numbers = table.get("name", names[0]), Seeds.counting(seeds, table.get("first_seed", 1))
+    return Job(name, folds, numbers, sources, methods, folders, remarks_on(methods, shared_keys), objectives)
+
+
+def _check_settings_keys(keys: list[str]) -> None:
+    for key in keys:
+        if key in _JOB_KEYS:
+            option = f", or in the option --{key.replace('_', '-')}" if _JOB_KEYS[key] is int else ""
+            raise InputError(f"{key!r} belongs at the top of a job file{option}; it is not a setting")
 
 
 def _check_job_keys(table: Mapping[str, Any]) -> None:

@@ -1,6 +1,7 @@
 """The entries of a job's `methods`."""
 
-from collections.abc import Iterable, Iterator, Mapping
+import itertools
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,31 +14,6 @@ from parge.methods.settings.resolve import fields_of, keys_of, resolve
 from parge.study.study import Study, StudyMethod
 from parge.study.sweeps import combinations, swept_label
 from parge.user_code import current_code, digests, search_in
-
-
-def unused_settings(methods: tuple[StudyMethod, ...], keys: Iterable[str]) -> tuple[str, ...]:
-    """A remark for each shared setting that no method has. It is no mistake: one list may serve many jobs."""
-    used = {key for method in methods for key in keys_of(method.name, method.settings.get("trainer"))}
-    labels = " or ".join(method.label for method in methods)
-    return tuple(f"the setting {key!r} does not apply to {labels}" for key in sorted(set(keys) - used))
-
-
-def unaffordable_stages(methods: tuple[StudyMethod, ...]) -> tuple[str, ...]:
-    short = {method.label: ", ".join(method.recipe.left_out) for method in methods if method.recipe.left_out}
-    return tuple(
-        f"{label} leaves out {stages}: the budget is better spent on the rest"
-        for label, stages in short.items()
-    )
-
-
-def shrunk_populations(methods: tuple[StudyMethod, ...]) -> tuple[str, ...]:
-    return tuple(
-        f"{method.label}: the budget shrinks {key} from {method.settings[key]:,} to {stage['population']:,}"
-        for method in methods
-        for stage in method.planned
-        if (key := f"{stage['name']}_population") in method.given
-        and stage["population"] != method.settings[key]
-    )
 
 
 def own_folders(base: Path) -> tuple[str, ...]:
@@ -57,22 +33,26 @@ def methods_from(
     for table in tables:
         if not isinstance(table, dict) or not isinstance(table.get("name"), str):
             raise InputError(f"a method is a name, or a table with a `name`, not {table!r}")
-    trainers = {trainer for table in [*tables, *layers] if isinstance(trainer := table.get("trainer"), str)}
-    swept = (values for table in tables if "sweep" in table for values in combinations(table["sweep"]))
-    trainers |= {trainer for values in swept if isinstance(trainer := values.get("trainer"), str)}
-    plugins = [name for name in trainers | {table["name"] for table in tables} if is_plugin(name)]
+    plugins = _plugins_in(tables, layers)
     folders = own_folders(base) if plugins or other_code else ()
     search_in(folders)
-    current_code(plugins)
+    current_code(plugins)  # so that one edited since its last import is read again
 
     valid = {key for name in [*METHODS, *REFERENCES, *plugins] for key in keys_of(name)}
-    for key in (key for layer in layers for key in layer if key not in valid):
-        raise unknown("setting", key, valid)
+    for key in itertools.chain(*layers):
+        if key not in valid:
+            raise unknown("setting", key, valid)
     methods = tuple(method for table in tables for method in _methods(table, layers, for_tables))
     check_distinct(
         [method.label for method in methods], "two methods are labelled {!r}; give one another `label`"
     )
     return methods, folders
+
+
+def _plugins_in(tables: list[dict[str, Any]], layers: tuple[Mapping[str, Any], ...]) -> list[str]:
+    swept = [values for table in tables if "sweep" in table for values in combinations(table["sweep"])]
+    names = [table["name"] for table in tables] + [one.get("trainer") for one in (*tables, *layers, *swept)]
+    return sorted({name for name in names if isinstance(name, str) and is_plugin(name)})
 
 
 def _methods(

@@ -94,7 +94,10 @@ def test_mistakes_in_a_job_file(job, message, here):
         ("fit notes.txt --model m.h5", "notes.txt"),
         ("predict absent.h5 iris", "cannot read absent.h5"),
         ("predict notes.txt iris", "not a parge model"),
+        ("fit iris --model m.h5 --max-time 5", "needs --out"),
         ("inspect .", "is a directory"),
+        ("inspect bbob/f8-d10", "is an objective, not a table"),
+        ("fit job.toml --model m.h5", "is a job file, not a table"),
     ],
 )
 def test_mistakes_on_the_command_line(line, message, here):

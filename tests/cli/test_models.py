@@ -177,3 +177,33 @@ def test_inspect(table):
     assert [facts[key] for key in keys] == [60, 2, "kind", "classification", 2, 1]
     assert [facts[key] for key in ("left_out", "group", "order_by")] == [["fixed"], None, None]
     assert "target 'size', regression" in command("inspect", "t.csv", "--target", 1).out
+
+
+@pytest.mark.parametrize("method", ["ga", "auto"])
+def test_a_stopped_fit_goes_on_to_the_same_model(method, table):
+    fit(table, "--method", method)
+    expected = predict(table, "--probabilities")
+    words = "fit", "train.csv", "--model", "model.h5", "--method", method, "--out", "work"
+    assert command(*words, "--max-time", 0).status == 75
+    assert command(*words).status == 0
+    assert predict(table, "--probabilities").equals(expected)
+
+
+def test_a_fits_folder_resumes_and_exports_but_has_no_report(table):
+    fit(table, *QUICK)
+    expected = command("inspect", "model.h5").out, predict(table, "--probabilities")
+    words = "fit", "train.csv", "--model", "other.h5", *QUICK, "--out", "work"
+    assert command(*words, "--max-time", 0).status == 75
+    assert "parge export work" in command("resume", "work").out
+    assert command("export", "work", "--model", "model.h5").status == 0
+    assert command("inspect", "model.h5").out == expected[0]
+    assert predict(table, "--probabilities").equals(expected[1])
+    assert "holds a fit" in command("report", "work").err
+
+
+def test_a_fits_folder_refuses_other_data_until_it_is_redone(table):
+    fit(table, *QUICK, "--out", "work")
+    table[:40].to_csv("train.csv", index=False)
+    words = "fit", "train.csv", "--model", "model.h5", *QUICK, "--out", "work"
+    assert "the data changed: rows from 60 to 40" in command(*words).err
+    assert command(*words, "--redo", "").status == 0
