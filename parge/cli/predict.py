@@ -1,8 +1,9 @@
 """parge predict."""
 
 import csv
-import sys
+import io
 from argparse import Namespace
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -47,11 +48,10 @@ def _write(
     labels = np.array([spreadsheet_text(label) for label in classes], object)
     if guarded := [label for label in labels if label not in classes]:
         complain(f"note: a spreadsheet would run some labels, so they get an apostrophe, as in {guarded[0]}")
-    writer = csv.writer(sys.stdout, lineterminator="\n")
     values = 1 if classes else model.output_head.outputs
     names = ["prediction"] if values == 1 else [f"prediction_{index + 1}" for index in range(values)]
     copied = [spreadsheet_text(name) for name, _ in copies]
-    writer.writerow([*copied, *names, *(f"probability_{label}" for label in classes if probabilities)])
+    _print_rows([[*copied, *names, *(f"probability_{label}" for label in classes if probabilities)]])
     for start in range(0, len(features), _ROWS_AT_ONCE):
         span = slice(start, start + _ROWS_AT_ONCE)
         rows = features[span]
@@ -60,5 +60,11 @@ def _write(
         columns += (labels[found.values] if classes else found.values).reshape(len(rows), -1).T.tolist()
         if found.probabilities is not None:
             columns += found.probabilities.T.tolist()
-        writer.writerows(zip(*columns, strict=True))
-    sys.stdout.flush()
+        _print_rows(zip(*columns, strict=True))
+
+
+def _print_rows(rows: Iterable[Iterable[object]]) -> None:
+    """In one piece, since containers often leave the output unbuffered."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    print(text.getvalue(), end="", flush=True)

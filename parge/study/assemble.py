@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from parge.data.dataset import ALL_ROWS
-from parge.data.load import load
 from parge.errors import InputError
 from parge.problems.case import Case
 from parge.problems.objectives.case import ObjectiveCase
@@ -23,6 +22,8 @@ from parge.user_code import current_code, digests
 def assemble(job: Job, say: Callable[[str], None] = lambda _: None) -> tuple[Study, list[Case]]:
     cases: list[Case] = []
     for source in job.sources:
+        from parge.data.load import load  # it loads pandas, which an objective does not need
+
         dataset, summary = load(source, job.folds)
         say(summary.line())
         cases.append(TableCase(dataset))

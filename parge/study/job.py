@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from parge.data.entry import source_from
 from parge.data.source import Source
 from parge.errors import InputError, check_distinct, check_keys
 from parge.methods.registry import DEFAULT_FOR_OBJECTIVES, DEFAULT_METHOD, METHODS
@@ -98,7 +97,7 @@ def _job(table: Mapping[str, Any], base: Path, layers: tuple[Mapping[str, Any], 
         raise InputError("'datasets' must list at least one, or else 'objectives'")
     check_size(folds * seeds * len(datasets) * len(entries))
 
-    sources = tuple(source_from(entry, base) for entry in datasets)
+    sources = tuple(_source(entry, base) for entry in datasets)
     has_code = any(isinstance(entry, dict) and "function" in entry for entry in functions)
     search_in(own_folders(base))
     objectives = tuple(map(objective_from, functions))
@@ -109,6 +108,12 @@ def _job(table: Mapping[str, Any], base: Path, layers: tuple[Mapping[str, Any], 
     methods, folders = methods_from(entries, layers, base, has_code, for_tables=bool(sources))
     name, numbers = table.get("name", names[0]), Seeds.counting(seeds, table.get("first_seed", 1))
     return Job(name, folds, numbers, sources, methods, folders, remarks_on(methods, shared_keys), objectives)
+
+
+def _source(entry: Any, base: Path) -> Source:
+    from parge.data.entry import source_from  # it loads pandas, which an objective does not need
+
+    return source_from(entry, base)
 
 
 def _check_settings_keys(keys: list[str]) -> None:

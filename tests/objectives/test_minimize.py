@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import warnings
 from functools import partial
 
@@ -204,3 +206,9 @@ def test_the_command_does_not_resume_a_function_that_only_its_script_has(functio
         parge.minimize(function, BOX, max_evaluations=20, max_time=0, out=tmp_path)
     reply = command("resume", tmp_path)
     assert reply.status == 2 and "the script that made it" in reply.err
+
+
+def test_minimize_loads_no_pandas():
+    script = "import parge, sys; parge.minimize(sum, [(0, 1)], max_evaluations=9); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "parge.optimize" in loaded and "pandas" not in loaded
