@@ -1,3 +1,4 @@
+import configparser
 import os
 import re
 import subprocess
@@ -7,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
+import parge
 from parge.cli.arguments import parse
 from parge.methods.registry import METHODS
 from parge.methods.settings.resolve import recipe_for, resolve
 from parge.study.job import job_from
+from parge.study.results import ARRAYS
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path.name: path for path in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]}
@@ -24,31 +27,75 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text(page), re.M | re.S)
 
 
-def run_shell(page, folder):
-    """A TOML block that starts with a file's name is saved first."""
-    for block in blocks(page, "toml"):
-        if named := re.match(r"# (\w+\.toml)\n", block):
+def save_files(page, folder):
+    """A block that starts with a file's name is that file."""
+    for block in blocks(page, "toml") + blocks(page, "python"):
+        if named := re.match(r"# (\w+\.(toml|py))\n", block):
             (folder / named[1]).write_text(block, encoding="utf-8")
+
+
+def run_page(page, folder, language, *program):
+    save_files(page, folder)
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    words = ["sh", "-ec", "".join(blocks(page, "sh"))]
+    words = [*program, "\n".join(blocks(page, language))]
     done = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return done.stdout
+    return done
 
 
-def test_the_tutorial_leads_to_a_report_and_right_predictions(tmp_path):
-    out = run_shell("tutorial.md", tmp_path)
-    assert "left out 'plot'" in out
-    assert "18/18 runs finished" in out
-    assert "36/36 runs finished" in out
-    assert (tmp_path / "parge-out/plants/report/index.html").is_file()
-    rows = (tmp_path / "predictions.csv").read_text().splitlines()
-    assert [row.split(",")[0] for row in rows] == ["prediction", "thrives", "wilts"]
+def run_shell(page, folder):
+    return run_page(page, folder, "sh", "sh", "-ec").stdout
 
 
-def test_the_references_commands_run(tmp_path):
-    run_shell("reference.md", tmp_path)
-    assert (tmp_path / "iris.h5").is_file()
+def run_python(page, folder):
+    """What it wrote to standard error."""
+    return run_page(page, folder, "python", sys.executable, "-c").stderr
+
+
+def test_the_tutorial_on_comparing_stops_resumes_and_reports(tmp_path):
+    out = run_shell("tutorial-compare.md", tmp_path)
+    assert "18/18 runs finished" in out and "stopped, with status 75" in out and "36/36 runs finished" in out
+    assert (tmp_path / "parge-out/trainers/report/index.html").is_file()
+
+
+def test_the_tutorial_on_models_leads_to_right_predictions(tmp_path):
+    assert "left out 'plot'" in run_shell("tutorial-model.md", tmp_path)
+    rows = [row.split(",")[:2] for row in (tmp_path / "predictions.csv").read_text().splitlines()]
+    assert rows == [["plot", "prediction"], ["A", "thrives"], ["B", "wilts"]]
+
+
+def test_the_tutorial_on_minimising_finds_the_point_both_ways(tmp_path):
+    out = run_shell("tutorial-minimise.md", tmp_path)
+    assert "stopped, with status 75" in out and out.count("cost 0.000 at [3.  1.5]") == 2
+    point = (tmp_path / "best.csv").read_text().splitlines()[1].split(",")
+    assert list(map(float, point)) == pytest.approx([3, 1.5], abs=0.01)
+
+
+def test_the_objectives_page_runs_with_pycma_and_mealpy(tmp_path):
+    assert run_python("objectives.md", tmp_path) == ""
+
+
+def test_the_python_page_runs_and_its_trainer_learns_alone_and_in_the_box(tmp_path):
+    assert run_python("python.md", tmp_path) == ""
+    errors = parge.load_results(tmp_path / "climbing").groupby("method")["test_error"].mean()
+    assert errors.index.tolist() == ["alone", "in the box"]
+    assert errors.max() < 20
+
+
+def test_the_formats_page_runs_and_names_every_file_and_array(tmp_path):
+    assert run_python("formats.md", tmp_path) == ""
+    files = [path.name for path in (tmp_path / "study").iterdir() if "lock" not in path.name]
+    assert [name for name in [*files, *ARRAYS] if f"`{name}" not in text("formats.md")] == []
+
+
+def test_the_install_page_lists_each_extra_for_users_with_its_package():
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg")
+    extras = {
+        name: re.match(r"\s*([\w-]*)", needs)[1] for name, needs in setup["options.extras_require"].items()
+    }
+    listed = dict(re.findall(r"^\| `(\w+)` \| `(\w+)` \|", text("install.md"), re.M))
+    assert listed == {name: extras[name] for name in extras.keys() - {"test", "lint", "bench"}}
 
 
 def test_a_study_is_changed_as_its_page_shows(tmp_path):
@@ -66,9 +113,7 @@ def test_the_readmes_commands_parse():
 def test_jobs_load(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    for block in blocks(page, "python"):
-        if named := re.match(r"# (\w+\.py)\n", block):
-            Path(named[1]).write_text(block, encoding="utf-8")
+    save_files(page, tmp_path)
     for block in blocks(page, "toml"):
         for name in re.findall(r'path = "(.+?)"', block):
             Path(name).parent.mkdir(exist_ok=True)
