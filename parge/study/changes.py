@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from parge.data.dataset import ALL_ROWS
 from parge.errors import InputError, unknown
 from parge.study.study import Study, StudyCase, StudyMethod, new_id
 
@@ -19,6 +20,8 @@ class Conflict(InputError):
 
 def extended(stored: Study, wanted: Study) -> Study:
     """With whatever `wanted` adds. A default that has changed since is no conflict, and is not taken."""
+    if (wanted.folds == ALL_ROWS) != (stored.folds == ALL_ROWS):
+        raise Conflict("a fit cannot share a folder with a cross-validation")
     if wanted.folds != stored.folds:
         raise Conflict(f"folds changed from {stored.folds} to {wanted.folds}")
     cases = {case.name: case for case in stored.cases}

@@ -134,11 +134,9 @@ def test_windows_gets_one_line_and_no_traceback():
     [
         ("run gym/CartPole-v1", "gym", "gymnasium"),
         ("run bbob/f1-d2", "bbob", "ioh"),
-        ("inspect table.parquet", "parquet", "pyarrow"),
     ],
 )
 def test_a_missing_extra_is_named_with_its_command(line, name, package, here, monkeypatch):
-    (here / "table.parquet").write_bytes(b"PAR1")
     monkeypatch.setitem(sys.modules, package, None)
     assert_refused(
         here, line.split(), f"`{name}` extra: {shlex.quote(sys.executable)} -m pip install {package}"

@@ -199,6 +199,7 @@ def test_a_fits_folder_resumes_and_exports_but_has_no_report(table):
     assert command("inspect", "model.h5").out == expected[0]
     assert predict(table, "--probabilities").equals(expected[1])
     assert "holds a fit" in command("report", "work").err
+    assert "a fit cannot share a folder" in command("run", "iris", "--out", "work").err
 
 
 def test_a_fits_folder_refuses_other_data_until_it_is_redone(table):

@@ -178,7 +178,7 @@ def test_parquet_reads_as_its_csv_does(read):
 
 def test_parquet_names_its_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match=r"parge\[parquet\]"):
+    with pytest.raises(InputError, match=r"`parquet` extra: .* -m pip install pyarrow"):
         read("PAR1PAR1", "table.parquet")
 
 
