@@ -1,8 +1,9 @@
 """parge predict."""
 
 import csv
-import sys
+import io
 from argparse import Namespace
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from parge.cli.data import source_of
 from parge.data.load import read_for_model
 from parge.data.summary import cells_by_column
 from parge.errors import InputError, StorageError
-from parge.network.models import Model
+from parge.network.models import Model, Predictions
 from parge.store.models import read_model
 from parge.text import counted, spreadsheet_text
 
@@ -46,18 +47,23 @@ def _write(
     labels = np.array([spreadsheet_text(label) for label in classes], object)
     if guarded := [label for label in labels if label not in classes]:
         complain(f"note: a spreadsheet would run some labels, so they get an apostrophe, as in {guarded[0]}")
-    writer = csv.writer(sys.stdout, lineterminator="\n")
     values = 1 if classes else model.output_head.outputs
     names = ["prediction"] if values == 1 else [f"prediction_{index + 1}" for index in range(values)]
     copied = [spreadsheet_text(name) for name, _ in copies]
-    writer.writerow([*copied, *names, *(f"probability_{label}" for label in classes if probabilities)])
+    _print_rows([[*copied, *names, *(f"probability_{label}" for label in classes if probabilities)]])
     for start in range(0, len(features), _ROWS_AT_ONCE):
         span = slice(start, start + _ROWS_AT_ONCE)
         rows = features[span]
-        predictions = model.predict(rows)
+        found = model.predictions(rows) if probabilities else Predictions(model.predict(rows))
         columns = [list(map(spreadsheet_text, texts[span])) for _, texts in copies]
-        columns += (labels[predictions] if classes else predictions).reshape(len(rows), -1).T.tolist()
-        if probabilities:
-            columns += model.probabilities(rows).T.tolist()
-        writer.writerows(zip(*columns, strict=True))
-    sys.stdout.flush()
+        columns += (labels[found.values] if classes else found.values).reshape(len(rows), -1).T.tolist()
+        if found.probabilities is not None:
+            columns += found.probabilities.T.tolist()
+        _print_rows(zip(*columns, strict=True))
+
+
+def _print_rows(rows: Iterable[Iterable[object]]) -> None:
+    """In one piece, since containers often leave the output unbuffered."""
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    print(text.getvalue(), end="", flush=True)

@@ -1,3 +1,4 @@
+import shlex
 import subprocess
 import sys
 
@@ -93,7 +94,10 @@ def test_mistakes_in_a_job_file(job, message, here):
         ("fit notes.txt --model m.h5", "notes.txt"),
         ("predict absent.h5 iris", "cannot read absent.h5"),
         ("predict notes.txt iris", "not a parge model"),
+        ("fit iris --model m.h5 --max-time 5", "needs --out"),
         ("inspect .", "is a directory"),
+        ("inspect bbob/f8-d10", "is an objective, not a table"),
+        ("fit job.toml --model m.h5", "is a job file, not a table"),
     ],
 )
 def test_mistakes_on_the_command_line(line, message, here):
@@ -116,3 +120,24 @@ def test_help_loads_no_heavy_library():
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "predict" in done.stdout
     assert "numpy" not in done.stderr
+
+
+def test_windows_gets_one_line_and_no_traceback():
+    script = "import signal, sys; del signal.SIGUSR1; from parge.cli import main"
+    words = [sys.executable, "-c", f"{script}; sys.platform = 'win32'; main()"]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1) and "WSL" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "package"),
+    [
+        ("run gym/CartPole-v1", "gym", "gymnasium"),
+        ("run bbob/f1-d2", "bbob", "ioh"),
+    ],
+)
+def test_a_missing_extra_is_named_with_its_command(line, name, package, here, monkeypatch):
+    monkeypatch.setitem(sys.modules, package, None)
+    assert_refused(
+        here, line.split(), f"`{name}` extra: {shlex.quote(sys.executable)} -m pip install {package}"
+    )

@@ -212,7 +212,7 @@ def test_parquet_leaves_out_nested_columns(read):
 
 def test_parquet_names_its_extra(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    with pytest.raises(InputError, match="`parquet` extra"):
+    with pytest.raises(InputError, match=r"`parquet` extra: .* -m pip install pyarrow"):
         read("PAR1PAR1", "table.parquet")
 
 
