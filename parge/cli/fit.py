@@ -11,7 +11,7 @@ from parge.cli.export import save_model
 from parge.cli.jobs import settings_of
 from parge.cli.phrases import failure_cause
 from parge.data.dataset import ALL_ROWS
-from parge.errors import InputError
+from parge.errors import InputError, Refusal
 from parge.methods.registry import DEFAULT_METHOD
 from parge.network.models import Model
 from parge.parallel.master import Limits
@@ -40,13 +40,17 @@ def fit(arguments: Namespace, ranks: Ranks) -> int:
     case, settings = TableCase(dataset), settings_of(arguments)
     study = single_run(case, method, settings, key.seed, stored=bool(arguments.out))
     study = dataclasses.replace(study, name=dataset.name)
-    revision = Revision(study, [case], tuple(arguments.redo), arguments.accept_changed_code)
+    redone = (*arguments.redo, study.cases[0].name) if arguments.redo else ()  # its data may have changed too
+    revision = Revision(study, [case], redone, arguments.accept_changed_code)
     check_destination(arguments.model, study.methods[0].recipe.model)
     with watching() as observer:
         observer.say(reading.line())
         for remark in unused_settings(study.methods, settings):
             observer.say(f"Note: {remark}")
-        outcome = execute_single(ranks, arguments.out, revision, limits, observer)
+        try:
+            outcome = execute_single(ranks, arguments.out, revision, limits, observer)
+        except Refusal as refusal:  # its case has no name to give
+            raise Refusal(refusal.cause, refusal.remedy, study.methods[0].label) from None
     if outcome is None:
         rest = "The same command goes on" if arguments.out else "Only a fit with --out can resume"
         complain(f"stopped by {ranks.stop.reason}; no model was written. {rest}")

@@ -3,7 +3,6 @@
 import math
 import time
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -25,6 +24,7 @@ from parge.parallel.messages import (
     Stop,
     Unfit,
 )
+from parge.parallel.notices import Notices
 from parge.parallel.observer import Observer
 from parge.parallel.policy import Assignment, Divisibility, Pair, Policy, RunGroup, computing_ranks
 from parge.parallel.progress import Progress, oldest_runs
@@ -33,7 +33,6 @@ from parge.parallel.roster import Roster
 from parge.problems.case import Case
 from parge.problems.journal import SECONDS
 from parge.store.status import Status
-from parge.study.fingerprint import distinct_platforms
 from parge.study.migration import migrate
 from parge.study.results import ResultBatch
 from parge.study.run import Run
@@ -116,11 +115,11 @@ class Master:
         self._introduced: set[tuple[int, int, int]] = set()
         self._unsaved: list[ResultBatch] = []
         self._changed = True
-        self._platforms: set[str] = set()
-        self._check_platforms([*work.platforms, *(one for run in work.unfinished for one in run.platforms)])
+        self._notices = Notices(forecast, observer)
+        self._notices.platforms([*work.platforms, *(one for run in work.unfinished for one in run.platforms)])
         self._computed, self._computing_since = 0.0, math.inf
         self._has_objectives = any(case.is_objective for case in work.study.cases)
-        self._status.failed_evaluations, self._told_of_failure = work.failed_evaluations, False
+        self._status.failed_evaluations = work.failed_evaluations
 
     def run(self) -> Status:
         ranks, stop = self._ranks, self._ranks.stop
@@ -128,7 +127,7 @@ class Master:
         ranks.hosts()
         self._threads = default_threads(ranks.hellos)
         self._cores = len({(hello.host, core) for hello in ranks.hellos.values() for core in hello.cores})
-        self._warn_of_idle_ranks()
+        self._notices.idle_ranks(len(computing_ranks(ranks.size)), +self._left)
         next_save, next_note = time.monotonic() + self._limits.checkpoint_every, 0.0
         while self._policy.waiting or self._policy.busy:
             now = time.monotonic()
@@ -197,17 +196,6 @@ class Master:
             self._introduced.add(introduction)
             self._ranks.transport.send(helper, Lend(owner, key))
 
-    def _warn_of_idle_ranks(self) -> None:
-        ranks, left = len(computing_ranks(self._ranks.size)), +self._left
-        if left and all(self._study.cases[case].is_objective for case, _ in left):
-            busy = sum(runs * self._forecast.population(pair) for pair, runs in left.items())
-            if busy < ranks:
-                self._observer.warn(
-                    f"the population is too small for {ranks:,} computing ranks: "
-                    f"at most {busy:,} can be busy. "
-                    "Raise `population`, `islands` or `seeds`, or use fewer ranks"
-                )
-
     def _equip(self, rank: int, case: int) -> None:
         if rank not in self._held:
             self._held[rank] = set()
@@ -233,9 +221,8 @@ class Master:
             case Returned():
                 self._roster.take_back(rank)
             case Fetch():
-                self._ranks.transport.send(
-                    rank, Fetched(message.ticket, piece_of(self._cases[message.case], message))
-                )
+                piece = piece_of(self._cases[message.case], message)
+                self._ranks.transport.send(rank, Fetched(message.ticket, piece))
             case _ if rank not in self._assignments:
                 pass  # its task has been taken back
             case Progress():
@@ -288,7 +275,7 @@ class Master:
         elif key is not None:
             self._runs.pop(key, None)
         if run:
-            self._check_platforms(run.platforms)
+            self._notices.platforms(run.platforms)
         if last_piece and key in self._runs:
             self._policy.offer(key)
 
@@ -299,15 +286,7 @@ class Master:
             self._runs.setdefault(news.key, Run(news.key)).journal.extend(news.records, news.failures)
             self._changed = self._advanced = True
         for _, cause in news.failures.values():
-            self._tell_of_failure(news.key, cause)
-
-    def _tell_of_failure(self, key: RunKey, cause: str) -> None:
-        if not self._told_of_failure:
-            name, label, *_ = self._study.describe(key)
-            self._observer.warn(
-                f"an evaluation of {name} by {label} failed, and counts as the worst:\n{cause.strip()}"
-            )
-            self._told_of_failure = True
+            self._notices.failed_evaluation(news.key, cause)
 
     def _merge(self, part: Run) -> None:
         run, method = self._runs[part.key], self._forecast.methods[part.key[:2]]
@@ -323,17 +302,15 @@ class Master:
         self._unsaved.append(results)
         self._left[pair] -= len(results.table)
         self._status.finished += len(results.table)
-        self._forecast.observe(pair, len(results.table), float(results.table["seconds"].sum()))
-        self._check_platforms(results.platforms.values())
+        self._forecast.observe(pair, len(results.table), seconds := float(results.table["seconds"].sum()))
+        self._notices.platforms(results.platforms.values())
         if self._study.cases[pair[0]].is_objective:
-            self._forecast.observe_evaluations(
-                pair[0], int(results.table["evaluations"].sum()), float(results.table["seconds"].sum())
-            )
+            self._forecast.observe_evaluations(pair[0], int(results.table["evaluations"].sum()), seconds)
             for row, arrays in results.runs():
                 key = RunKey(*pair, int(row["fold"]), int(row["seed"]))
                 self._status.failed_evaluations += int(row["failed_evaluations"])
                 if "first_failure" in arrays:
-                    self._tell_of_failure(key, arrays["first_failure"].tobytes().decode())
+                    self._notices.failed_evaluation(key, arrays["first_failure"].tobytes().decode())
         if self._runs:  # a bundle's runs come to be there through their journals
             for fold, seed in results.table[["fold", "seed"]].tolist():
                 self._runs.pop(RunKey(*pair, fold, seed), None)
@@ -345,15 +322,6 @@ class Master:
         if failures:
             self._status.failed += len(failures)
             self._storage.fail(list(failures.values()))
-
-    def _check_platforms(self, recorded: Iterable[str]) -> None:
-        new = set(distinct_platforms(recorded)) - self._platforms
-        self._platforms |= new
-        if new and len(self._platforms) > 1:
-            self._observer.warn(
-                "this study has been computed on different platforms, so it may not repeat exactly:"
-                + "".join(f"\n  {platform}" for platform in sorted(self._platforms))
-            )
 
     def _save(self) -> None:
         if self._changed:
