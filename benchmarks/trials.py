@@ -51,9 +51,14 @@ class Split(NamedTuple):
         return Trial(misses.mean(), seconds)
 
 
+def errors_of(runs: pd.DataFrame) -> pd.DataFrame:
+    """The mean test error, with a row for each task and set, and a column for each method."""
+    return runs.pivot_table("test_error", ["task", "dataset"], "method", sort=False)
+
+
 def summary(runs: pd.DataFrame, reference: pd.Series) -> pd.DataFrame:
     """For each method, over the sets. `reference` has an error for each set."""
-    errors = runs.pivot_table("test_error", ["task", "dataset"], "method", sort=False)
+    errors = errors_of(runs)
     ratios = errors.loc["regression"].div(reference, axis=0)
     return pd.DataFrame(
         {

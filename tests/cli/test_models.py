@@ -206,5 +206,6 @@ def test_a_fits_folder_refuses_other_data_until_it_is_redone(table):
     fit(table, *QUICK, "--out", "work")
     table[:40].to_csv("train.csv", index=False)
     words = "fit", "train.csv", "--model", "model.h5", *QUICK, "--out", "work"
-    assert "the data changed: rows from 60 to 40" in command(*words).err
-    assert command(*words, "--redo", "").status == 0
+    refusal = command(*words).err
+    assert "the data changed: rows from 60 to 40" in refusal
+    assert command(*words, "--redo", refusal.split("--redo ")[1].split()[0]).status == 0
