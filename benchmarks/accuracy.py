@@ -16,7 +16,7 @@ import parge
 from parge.data.catalogue import paper
 from parge.data.load import load, source_for
 
-METHODS = ["ge-plus", "ge-bounds", "ga", "gra", "pso", "de", "adam", "rprop", "lbfgs"]
+METHODS = ["ge-plus", "ge-bounds", "ga", "gra", "pso", "de", "adam", "rprop", "lbfgs", "neat"]
 ABLATIONS = {
     "ge-bounds without step 2": {"name": "ge-bounds", "without": ["box"]},
     "ge-plus without evolution": {"name": "ge-plus", "without": ["estimate", "box", "train"]},
@@ -60,7 +60,7 @@ def report(runs, reference, name_of_reference, published):
         f"Regression, geometric mean of MSE / {name_of_reference}": np.exp(np.log(ratios).mean()),
         "CPU seconds a run": runs.groupby("method").seconds.mean(),
     }
-    main = [name for name in (*METHODS, "neat", "forest", "MLP") if name in errors]
+    main = [name for name in (*METHODS, "forest", "MLP") if name in errors]
     rest = [name for name in (*published.columns, *ABLATIONS) if name in errors]
     show("Summary", pd.DataFrame(summary).loc[main + rest])
     paired = [column for name in PUBLISHED for column in (name, f"{name}, published") if column in errors]
@@ -77,12 +77,7 @@ def main():
     options = parser.parse_args()
     sets = options.data or [paper.PREFIX + name for name in paper.NAMES]
     ablations = [table | {"label": label} for label, table in ABLATIONS.items()]
-    # NEAT takes a hundred times as long as the others, so it gets the first split alone.
-    studies = {
-        "methods": (sets, METHODS, 10),
-        "ablations": (sets, ablations, 10),
-        "neat": (sets, ["neat"], 1),
-    }
+    studies = {"methods": (sets, METHODS, 10), "ablations": (sets, ablations, 10)}
     if options.data:
         studies = {"methods": (sets, ["ge-plus"], 5)}
     studies |= references(sets, folds=studies["methods"][2])

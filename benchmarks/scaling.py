@@ -68,7 +68,8 @@ def idle(folder: Path, scale: float, repeats: int) -> Rows:
     """Ranks | Idle ranks | Cores that the idle ranks use together | Cores that rank 0 uses"""
     count, out = max(4, round(64 * scale)), folder / "study"
     # Two runs that cannot be divided, and that outlast the measurement.
-    study = ["iris", "--method", "neat", "--folds", "2", "--set", "generations=1000000", "--out", str(out)]
+    study = ["iris", "--method", "neat", "--folds", "2", "--out", str(out)]
+    study += ["--set", "population=20", "--set", "generations=1000000"]
     words = [*launcher(count), *PARGE, "run", *study, "--threads", "1"]
     launch = psutil.Popen(words, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
     try:

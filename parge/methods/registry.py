@@ -14,13 +14,13 @@ from parge.methods.gradient.polish import Lbfgs, Polish
 from parge.methods.gradient.refine import Refine
 from parge.methods.gradient.rprop import Rprop
 from parge.methods.gradient.tune import TuneDecay
+from parge.methods.neat.stage import Neat
 from parge.methods.plugins import load_trainer
 from parge.methods.population.cma_es import CmaEs
 from parge.methods.population.de import DifferentialEvolution
 from parge.methods.population.ga import GeneticAlgorithm
 from parge.methods.population.gra import GrassRoot
 from parge.methods.population.l_shade import LShade
-from parge.methods.population.neat import Neat
 from parge.methods.population.pso import ParticleSwarm
 from parge.methods.recipe import Recipe, is_plugin
 from parge.methods.reference import Reference

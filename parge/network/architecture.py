@@ -110,3 +110,8 @@ def is_shallow(hidden: int | Sequence[int], activation: str) -> bool:
 def widths_of(hidden: int | Sequence[int]) -> tuple[int, ...]:
     """The units of each layer, from the setting `hidden`."""
     return tuple(np.ravel(hidden).tolist())
+
+
+def graph_seconds(rows: int, inputs: int, hidden: float) -> float:
+    """Roughly how long one loss of a NEAT network takes."""
+    return (rows + 64) * (inputs + 10 + 20 * hidden) * 1e-11

@@ -141,8 +141,8 @@ class Problem(ABC):
         """If it `rejudges_boxes`: the points on which `box_fitness` judges a box, and their losses."""
         raise NotImplementedError
 
-    def graph_loss(self, links: np.ndarray) -> float:
-        """On a table: the loss of a network of any shape, as `kernels.graph` describes it."""
+    def graph_losses(self, graphs: np.ndarray) -> np.ndarray:
+        """On a table: the losses of networks of any shape, as `kernels.graph` describes them."""
         raise NotImplementedError
 
     @abstractmethod

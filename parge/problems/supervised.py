@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from parge.network.architecture import Network
+from parge.network.architecture import Network, graph_seconds
 from parge.network.kernels.boxes import E_MIN, box_extremes, combined, sampled
 from parge.network.kernels.compiled import compile_kernels
 from parge.network.kernels.gradient import chunk_count, gradients
@@ -123,11 +123,13 @@ class SupervisedProblem(Problem):
             )
         return np.concatenate(errors)
 
-    def graph_loss(self, links: np.ndarray) -> float:
-        self.counter.require(1)
-        loss = self.rows.graph_loss(links)
-        self._record(1, loss)
-        return loss
+    def graph_losses(self, graphs: np.ndarray) -> np.ndarray:
+        self.counter.require(len(graphs))
+        size = self.size
+        seconds = graph_seconds(size.rows, size.inputs, float(graphs[0, :, 1].max()) - size.inputs - 1)
+        losses = self._evaluate("graphs", graphs, len(graphs) * seconds / size.loss_seconds)
+        self._record(len(graphs), losses.min())
+        return losses
 
     def search(self, kernel: Callable[..., Any], point: np.ndarray, *arguments: Any) -> Any:
         source: Any = self.rows.packed(np.float32), self._shape, self.decay, self.scale
@@ -170,6 +172,10 @@ class SupervisedProblem(Problem):
     def kernel(self, request: Request) -> tuple[Kernel, tuple[Any, ...]]:
         subset, *arguments = request.arguments
         rows = self.rows.subset(subset).packed(np.float64 if request.operation == "gradients" else np.float32)
+        if request.operation == "graphs":
+            from parge.network.kernels.graph import graph_losses  # compiled only for a study that needs it
+
+            return graph_losses, (rows, self.network.inputs)
         return self._kernels[request.operation], (rows, self._shape, *arguments)
 
     def _record(self, evaluations: int, loss: float, point: np.ndarray | None = None) -> None:

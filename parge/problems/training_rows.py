@@ -8,7 +8,6 @@ from parge.data.dataset import may_train
 from parge.data.splits import constrained_folds
 from parge.network.architecture import Network
 from parge.network.kernels.forward import pack
-from parge.network.kernels.graph import graph_outputs
 
 
 class InnerFold(NamedTuple):
@@ -54,10 +53,6 @@ class TrainingRows:
         head, outputs = self.network.head, self.network.forward(weights, self.inputs)
         squares = np.square(head.probabilities(outputs) - head.wanted(self.targets))
         return float((squares * self.row_weights[:, None]).sum())
-
-    def graph_loss(self, links: np.ndarray) -> float:
-        outputs = graph_outputs(links, self.packed(np.float64), self.network.inputs)
-        return float((np.square(outputs[: len(self)] - self.targets) * self.row_weights).sum())
 
     def subset(self, inner: InnerFold | None) -> "TrainingRows":
         if inner is None:

@@ -88,7 +88,7 @@ def _read(path: Path, owner: Definition) -> list[Run]:
                 saved = get_json(group, "counters")
                 saved = upgrade.run(saved, study) if old else saved
                 if saved["case"] not in study.retired and saved["method"] not in study.retired:
-                    runs.append(_run(group, saved, study, old))
+                    runs.append(upgrade.resumable(_run(group, saved, study, old), study))
             except (LookupError, ValueError) as error:
                 raise Foreign(path) from error
     return runs

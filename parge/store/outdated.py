@@ -24,11 +24,13 @@ def reconciled(
     files, redo = current_code(method.recipe.plugins), f"--redo {shlex.quote(method.label)}"
     current = replace(method, code=digests(files), revision=REVISION)
     finished, started = folder.runs_of(method)
-    fixes = _fixes_since(method, finished, folder) if method.revision < REVISION else []
+    fixes = _faults_of_revision_1(method, finished, folder) if method.revision == 1 else []
     if not len(finished) and not started:  # there is nothing to mix with
         if fixes:
             warn(f"{method.label!r} has no runs yet, so it takes the current rules, as with {redo}")
         return resolved_again(method) if fixes else current
+    if method.revision < 3 and "neat" in method.recipe.stages.values():  # its settings mean what they did
+        fixes.append("NEAT ran through neat-python")
     if fixes and len(finished) == study.runs_per_method:
         warn(f"{method.label!r} ran under an earlier parge, in which {fixes[0]}. {redo} runs it again")
         current, fixes = replace(current, revision=method.revision), []
@@ -92,8 +94,8 @@ def _dated(changes: Iterable[str]) -> list[dict[str, str]]:
     return [{"date": datetime.date.today().isoformat(), "change": change} for change in changes]
 
 
-def _fixes_since(method: StudyMethod, finished: np.ndarray, folder: StudyFolder) -> list[str]:
-    """What revision 1 got wrong in this method's runs."""
+def _faults_of_revision_1(method: StudyMethod, finished: np.ndarray, folder: StudyFolder) -> list[str]:
+    """Those that show in this method's runs."""
     settings, kinds, budget = (
         method.settings,
         method.recipe.stages.values(),

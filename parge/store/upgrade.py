@@ -1,4 +1,4 @@
-"""Files of format 1, as format 2 would have them. No other code knows the old format."""
+"""Files of earlier versions, as this one would have them. No other code knows what they held."""
 
 import dataclasses
 import hashlib
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib.recfunctions import rename_fields
 
 from parge.methods.recipe import Recipe, is_plugin
+from parge.study.run import Run
 from parge.study.study import RunKey, Study
 
 # Format 1 stored no recipes, and no length for a stage that a budget stretched. These were the ones in force.
@@ -77,6 +78,14 @@ def run(saved: dict[str, Any], owner: Study) -> dict[str, Any]:
 def island(saved: dict[str, Any]) -> dict[str, Any]:
     # All that it has used stands for its last step, which was taken to cost what its stage declared.
     return saved | {"counter": saved["tally"], "cut": False, "last_cost": saved["tally"]["evaluations"]}
+
+
+def resumable(saved: Run, owner: Study) -> Run:
+    """A run of NEAT starts again if its state is neat-python's, which alone has a generator's `words`."""
+    is_neat = "neat" in owner.methods[saved.key.method].recipe.stages.values()
+    return (
+        Run(saved.key) if is_neat and any("words" in one.state for one in saved.islands.values()) else saved
+    )
 
 
 def model(attributes: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from typing import Any
 
 import parge
 
-_LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn", "neat-python")
+_LIBRARIES = ("numpy", "scipy", "numba", "scikit-learn")
 SEPARATOR = " + "  # between the platforms of a run that was computed on several
 
 _blas_lock = threading.Lock()

@@ -18,8 +18,8 @@ from parge.problems.table_case import TableCase
 from parge.study.seeds import Seeds
 
 MOST_RUNS = 20_000_000
-# Rises when a fix changes what a stored recipe and its settings compute. `store.upgrade` knows the fixes.
-REVISION = 2
+# Rises when a fix changes what a stored recipe and its settings compute. `store.outdated` knows the fixes.
+REVISION = 3
 
 
 class RunKey(NamedTuple):

@@ -23,7 +23,6 @@ from parge.methods.stage import Context, PopulationStage
 from parge.problems.designs import DesignProblem
 from parge.problems.evaluator import Evaluator
 from parge.problems.table_case import TableCase
-from parge.problems.training_rows import TrainingRows
 from parge.study import advance as advancing
 from parge.study.fingerprint import one_blas_thread
 from parge.study.migration import migrate
@@ -140,7 +139,7 @@ def test_a_huge_budget_is_divided_and_changes_no_length_that_was_given(method):
 
 
 def test_it_ranks_nan_last(method, monkeypatch):
-    evaluate, graph_loss, calls, met = Evaluator.evaluate, TrainingRows.graph_loss, [], []
+    evaluate, calls, met = Evaluator.evaluate, [], []
 
     def spoiled(evaluator, problem, request):
         calls.append(None)
@@ -148,16 +147,13 @@ def test_it_ranks_nan_last(method, monkeypatch):
             items = request.items.copy()
             items[::3, 0] = np.nan
             request = request._replace(items=items)
+        elif request.operation == "graphs":
+            request.items[::3, 0, 2] = np.nan
         elif request.operation == "gradients" and len(calls) % 4 == 0:
             request = request._replace(arguments=(*request.arguments[:-1], request.arguments[-1] * np.nan))
         values = evaluate(evaluator, problem, request)
         met.extend(values[~np.isfinite(values)] if request.operation != "boxes" else ())
         return values
-
-    def spoiled_graph(rows, links):
-        calls.append(None)
-        met.append(graph_loss(rows, links * (1, 1, 1 if len(calls) % 3 else np.nan)))
-        return met[-1]
 
     def spoiled_start(problem, design, rng):
         calls.append(None)
@@ -167,7 +163,6 @@ def test_it_ranks_nan_last(method, monkeypatch):
     untrained = DesignProblem.untrained
     monkeypatch.setattr(DesignProblem, "untrained", spoiled_start)
     monkeypatch.setattr(Evaluator, "evaluate", spoiled)
-    monkeypatch.setattr(TrainingRows, "graph_loss", spoiled_graph)
     result = finish(small(method, 8, **ISLANDS))
     assert not np.isfinite(met).all()
     assert np.isfinite(result.arrays["weights"]).all() and np.isfinite(result.arrays["curve"]).all()

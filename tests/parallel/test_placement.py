@@ -80,6 +80,14 @@ def test_the_default_method_gives_its_serial_results(mpi, ranks, data, default_s
         assert len(status_of(tmp_path)["placement"]["islands"]) > 2
 
 
+def test_helpers_share_the_generations_of_neat(data, tmp_path):
+    study = data, "--method", "neat", "--folds", 2, *settings(population=400, generations=60)
+    for ranks in 1, 5:
+        assert MPICH.run(ranks, "run", *study, "--out", tmp_path / str(ranks)).status == 0
+    assert stored(tmp_path / "1") == stored(tmp_path / "5")
+    assert status_of(tmp_path / "5")["placement"]["shares"]
+
+
 def test_ge_plus_gives_its_serial_results(data, tmp_path):
     for ranks in 1, 5:
         assert MPICH.run(ranks, "run", data, *GE_PLUS, "--out", tmp_path / str(ranks)).status == 0

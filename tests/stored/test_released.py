@@ -12,6 +12,8 @@ from ranks import run
 from studies import command, contents, killed_at_every_write, started_runs, stored
 
 import parge
+from parge.store.definition import read_study
+from parge.study.study import REVISION
 
 RELEASE = "1de912b"
 SIZES = {
@@ -23,7 +25,7 @@ SIZES = {
     "keep_populations": True,
 }
 LENGTHS = {"generations": 6, "estimate_generations": 6, "iterations": 12, "tune_iterations": 5}
-METHODS = ["ge-bounds", "ga", "gra", "pso", "de", "adam", "rprop", "lbfgs", "neat"]
+METHODS = ["ge-bounds", "ga", "gra", "pso", "de", "adam", "rprop", "lbfgs"]
 COMPOSED = [
     {"name": "ge-bounds", "trainer": "gra"},
     {"name": "ge-plus", "label": "fixed decay", "decay": 0.1, "without": ["box"]},
@@ -32,6 +34,7 @@ FIXED = [
     {"name": "ge-plus", "label": "small budget", "max_evaluations": 600},
     {"name": "ge-plus", "label": "one champion", "average": False},
     {"name": "lbfgs", "label": "unscaled", "scale": False},
+    {"name": "neat", "label": "neat"},
     {"name": "climb:Greedy", "label": "greedy", "max_evaluations": 200},
 ]
 PLUGINS = """
@@ -52,6 +55,7 @@ JOBS = {
     "budget": STUDY | {"methods": METHODS, "settings": SIZES | {"max_evaluations": 2500}},
     "plug-in": STUDY | {"methods": ["climb:Climb"], "settings": SIZES | {"max_evaluations": 500}},
     "fixed": STUDY | {"methods": [*FIXED, "de"], "settings": SIZES | LENGTHS},
+    "neat": STUDY | {"methods": ["neat", "de"], "settings": {"population": 8, "generations": 6}},
 }
 
 
@@ -92,9 +96,9 @@ def test_a_study_stopped_in_every_stage_finishes_as_it_would_have(name, released
 
 
 def test_reading_an_old_study_changes_none_of_its_files(released, tmp_path):
-    folder = released / "free-stopped"
+    folder = released / "fixed-stopped"
     before = contents(folder)
-    assert len(parge.load_results(folder)) == 2 * 2 * 12
+    assert len(parge.load_results(folder)) == 2 * 2 * 6
     assert command("status", folder).status == 0
     choice = "--dataset", "plots", "--method", "neat"
     assert command("export", folder, *choice, "--model", tmp_path / "m.h5").status == 0
@@ -115,6 +119,14 @@ def test_a_method_that_a_fix_changes_keeps_its_runs_and_is_offered_a_redo(releas
     monkeypatch.chdir(released)
     new = parge.run(JOBS["fixed"] | {"methods": FIXED}, tmp_path / "new").drop(columns="seconds")
     assert len(parge.load_results(folder).merge(new)) == len(new)
+
+
+def test_the_finished_runs_of_the_old_neat_stay(released, tmp_path):
+    folder = shutil.copytree(released / "neat-whole", tmp_path / "s")
+    runs, reply = parge.load_results(folder), command("resume", folder)
+    assert reply.status == 0 and "neat-python" in reply.err and "--redo neat" in reply.err
+    assert parge.load_results(folder).equals(runs)
+    assert [method.revision for method in read_study(folder).methods] == [1, REVISION]
 
 
 @pytest.mark.parametrize("name", ["free-stopped", "budget-whole"])

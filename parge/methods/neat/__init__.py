@@ -1,0 +1,1 @@
+"""Stanley and Miikkulainen's NEAT (2002). Sections and equations are that paper's."""
