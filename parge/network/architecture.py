@@ -114,4 +114,4 @@ def widths_of(hidden: int | Sequence[int]) -> tuple[int, ...]:
 
 def graph_seconds(rows: int, inputs: int, hidden: float) -> float:
     """Roughly how long one loss of a NEAT network takes."""
-    return (rows + 64) * (inputs + 10 + 20 * hidden) * 1e-11
+    return (rows + 64) * (inputs + 3 + 10 * hidden) * 1.2e-11

@@ -1,7 +1,7 @@
 """Mutation of weights and of structure (section 3.1, figure 3).
 
-A new gene has no innovation number yet. Its `origin` is two numbers, which are the same wherever the same
-mutation occurs.
+A new gene has no innovation number yet. Its row of `origins` gets two numbers, which are equal wherever the
+same mutation occurs.
 """
 
 import numpy as np
@@ -12,8 +12,9 @@ from parge.network.kernels.compiled import inlined
 
 MOST_NEW_GENES = 3
 
-_WEIGHT_RATE, _NODE_RATE, _LINK_RATE = 0.8, 0.03, 0.3  # for each genome
-_PERTURBED, _REPLACED = 0.2, 0.01  # for each weight
+_WEIGHT_RATE, _NODE_RATE, _LINK_RATE = 0.8, 0.01, 0.1  # for each genome
+_CHANGED, _MOST_CHANGED = 0.2, 5  # a genome's share and count of weights, on average; more drown each other
+_REPLACED = 0.05  # of those; the others are perturbed
 _NEW_REACH = 2.0  # of a weight that is drawn anew
 _LOG_STEPS = 4.0  # a perturbation's reach lies between 1 and e to the minus this
 _TRIES = 20  # to find what a structural mutation needs
@@ -31,32 +32,29 @@ def mutate(genome: np.ndarray, length: int, inputs: int, origins: np.ndarray, ra
             gene = genome[split]
             if gene.enabled and gene.source != BIAS:
                 after = max(gene.source, inputs)
-                return add_node(
-                    genome, length, split, after + 1 + below(random, gene.target - after), origins
-                )
+                node = after + 1 + below(random, gene.target - after)  # anywhere between the gene's ends
+                return add_node(genome, length, split, node, origins)
     elif choice < _NODE_RATE + _LINK_RATE:
         for _ in range(_TRIES):
             target = inputs + 1 + below(random, output_of(genome) - inputs)
             source = 1 + below(random, target - 1)
             if source < target and _find(genome, length, source, target) < 0:
-                return add_connection(
-                    genome, length, inputs, source, target, _within(_NEW_REACH, random), origins
-                )
+                weight = _within(_NEW_REACH, random)
+                return add_connection(genome, length, inputs, source, target, weight, origins)
     return length
 
 
 @inlined
 def mutate_weights(genome: np.ndarray, length: int, random: np.ndarray) -> None:
     """Each genome draws the size of its steps, since both coarse and fine ones are needed."""
-    step = np.exp(-_LOG_STEPS * uniform(random))
-    i = next_hit(random, -1, _PERTURBED)
+    step, rate = np.exp(-_LOG_STEPS * uniform(random)), min(_CHANGED, _MOST_CHANGED / length)
+    i = next_hit(random, -1, rate)
     while i < length:
-        genome[i].weight += _within(step, random)
-        i = next_hit(random, i, _PERTURBED)
-    i = next_hit(random, -1, _REPLACED)
-    while i < length:
-        genome[i].weight = _within(_NEW_REACH, random)
-        i = next_hit(random, i, _REPLACED)
+        if uniform(random) < _REPLACED:
+            genome[i].weight = _within(_NEW_REACH, random)
+        else:
+            genome[i].weight += _within(step, random)
+        i = next_hit(random, i, rate)
 
 
 @inlined

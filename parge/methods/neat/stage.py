@@ -70,9 +70,13 @@ class Neat(Stage):
         return self.population * graph_seconds(size.rows, size.inputs, self._usual_hidden)
 
     def seconds(self, size: ProblemSize) -> float:
-        breeding = 1e-4 + self.population * (size.inputs + 5 * self._usual_hidden) * 2e-8
+        breeding = 1e-4 + self.population * (size.inputs + 60) * 1.2e-8
         return self.generations * (self.batch_seconds(size) + breeding)
+
+    def bytes_per_weight(self, islands: int) -> int:
+        return self.population * 12  # the guess of a problem's size has ten weights for each gene
 
     @property
     def _usual_hidden(self) -> float:
-        return self.generations / 40
+        """Over a whole run. Networks grow ever more slowly."""
+        return self.generations**0.5 / 5
