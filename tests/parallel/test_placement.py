@@ -81,7 +81,7 @@ def test_the_default_method_gives_its_serial_results(mpi, ranks, data, default_s
 
 
 def test_helpers_share_the_generations_of_neat(data, tmp_path):
-    study = data, "--method", "neat", "--folds", 2, *settings(population=400, generations=60)
+    study = data, "--method", "neat", "--folds", 2, *settings(population=2000, generations=30)
     for ranks in 1, 5:
         assert MPICH.run(ranks, "run", *study, "--out", tmp_path / str(ranks)).status == 0
     assert stored(tmp_path / "1") == stored(tmp_path / "5")

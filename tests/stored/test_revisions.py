@@ -14,7 +14,7 @@ from parge.study.run import Island, Run
 from parge.study.study import REVISION, RunKey
 
 # Revision 1 had a fault in the second method.
-METHODS = ["neat", {"name": "ge-plus", "max_evaluations": 600, "average": False}]
+METHODS = ["neat", {"name": "ge-plus", "average": False, "islands": 2}]
 JOB = {"datasets": ["iris"], "folds": 2, "methods": METHODS, "settings": {"population": 8, "generations": 3}}
 
 
