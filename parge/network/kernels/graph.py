@@ -54,7 +54,7 @@ def _forward(places: np.ndarray, weights: np.ndarray, at: int, values: np.ndarra
     node = inputs * _TILE
     while True:
         z0 = z1 = z2 = z3 = broadcast(weights, at)
-        end = np.int64(places[np.uintp(at)])
+        end = int(places[np.uintp(at)])
         for link in range(at + 1, abs(end)):
             weight, source = broadcast(weights, link), places[np.uintp(link)]
             z0 = fma(weight, load(values, source), z0)
