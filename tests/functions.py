@@ -25,6 +25,10 @@ def bowl(x):
     return float(np.sum((x - np.arange(len(x)) / 2) ** 2)) - 3
 
 
+def around(x, centre=0):
+    return float(np.sum((x - centre) ** 2))
+
+
 def bowls(rows):
     return np.sum((rows - np.arange(rows.shape[1]) / 2) ** 2, axis=1) - 3
 
@@ -48,6 +52,10 @@ def fragile(x):
 
 def broken(x):
     raise ValueError("no licence")
+
+
+def crashes(x):
+    os._exit(3)
 
 
 def _note(child):
@@ -88,6 +96,11 @@ def pycma(problem, rng):
 def greedy(problem, rng):
     while True:
         problem(rng.uniform(*(2 * problem.bounds), (7, problem.bounds.shape[1])))
+
+
+def one_by_one(problem, rng):
+    while True:
+        problem(rng.uniform(*problem.bounds))
 
 
 def unseeded(problem, rng):

@@ -10,7 +10,7 @@ import numpy as np
 from parge.methods.settings.fields import MOST_MEMBERS, MOST_STEPS, setting
 from parge.network.kernels.boxes import sampled
 from parge.network.kernels.gradient import chunk_count
-from parge.problems.case import CaseFacts
+from parge.problems.case import CaseFacts, Setup
 from parge.problems.counter import EvaluationCounter, lowest
 from parge.problems.problem import Problem, ProblemSize
 
@@ -103,7 +103,7 @@ class Stage:
         """Whether the generation needs further steps."""
         return False
 
-    def objection(self, case: CaseFacts) -> str | None:
+    def objection(self, case: CaseFacts, setup: Setup) -> str | None:
         """Why it cannot run on a case. It is asked before anything runs."""
         return (
             "it needs a table's rows or exact gradients" if self.needs_table and case.is_objective else None
@@ -182,11 +182,9 @@ class PopulationStage(Stage):
     def finish(self, states: list[State], at: Context) -> State:
         """A population may have lost the best point that it evaluated. In a tie, its own best stands."""
         best = self.champions(states)
-        members, losses, first = (
-            best["members"],
-            best["fitness"] * at.problem.per_row,
-            ranking(best["fitness"])[0],
-        )
+        members = best["members"]
+        losses = best["fitness"] * at.problem.per_row
+        first = ranking(best["fitness"])[0]
         for island, counter in enumerate(at.counters):
             if counter.best_point is not None and not losses[island] <= counter.best:
                 members[island] = counter.best_point

@@ -1,17 +1,17 @@
 """Every file of a report."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from parge.report.analysis import Analysis, TaskAnalysis
 from parge.report.figures.boxes import box_plots
-from parge.report.figures.canvas import report_style
 from parge.report.figures.confusion import confusion_plots
 from parge.report.figures.critical_difference import critical_difference_plots
 from parge.report.figures.curves import convergence_plots, error_curve_plots, loss_curve_plots
 from parge.report.figures.distributions import distribution_plots
 from parge.report.figures.importance import importance_plots
 from parge.report.figures.scatter import scatter_plots
+from parge.report.figures.style import report_style
 from parge.report.figures.sweeps import sweep_plots
 from parge.report.folder import replace_report
 from parge.report.formats.latex import as_latex, latex_document
@@ -24,7 +24,7 @@ _PAGE = "index.html"
 _FORMATS = {"csv": as_csv, "md": as_markdown, "tex": as_latex}
 
 
-def write_report(analysis: Analysis, folder: Path) -> Path:
+def write_report(analysis: Analysis, folder: Path, say: Callable[[str], None]) -> Path:
     """Write the page, the tables and the figures into `folder`, and return the page's path."""
     with report_style():
         sections = [section for section in _sections(analysis) if section.tables or section.plots]
@@ -43,7 +43,7 @@ def write_report(analysis: Analysis, folder: Path) -> Path:
     texts[_PAGE] = as_html(analysis, sections)
     files = {f"{plot.key}.pdf": plot.pdf for plot in plots}
     files |= {name: text.encode(errors="backslashreplace") for name, text in texts.items()}
-    replace_report(folder, files)
+    replace_report(folder, files, say)
     return folder / _PAGE
 
 

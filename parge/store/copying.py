@@ -1,6 +1,7 @@
 """Copying runs from one study folder to another, which is how studies are merged and runs are set aside."""
 
 import dataclasses
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,9 @@ import numpy as np
 from parge.store.parts import Parts, run_numbers
 from parge.study.results import ResultBatch
 from parge.study.run import Run
-from parge.study.study import Study
+from parge.study.study import RunKey, Study
+
+_PART_BYTES = 8 << 20
 
 
 class Positions(NamedTuple):
@@ -36,19 +39,17 @@ class Positions(NamedTuple):
         return (self.cases[case] >= 0) & (self.methods[method] >= 0)
 
     def runs(self, runs: list[Run]) -> list[Run]:
-        return [
-            dataclasses.replace(
-                run,
-                key=run.key._replace(
-                    case=int(self.cases[run.key.case]), method=int(self.methods[run.key.method])
-                ),
-            )
-            for run in runs
-            if self.has(*run.key[:2])
-        ]
+        return [dataclasses.replace(run, key=self._key(run.key)) for run in runs if self.has(*run.key[:2])]
+
+    def _key(self, key: RunKey) -> RunKey:
+        return key._replace(case=int(self.cases[key.case]), method=int(self.methods[key.method]))
+
+    def hold(self, table: np.ndarray) -> np.ndarray:
+        """Which runs of a table have a place."""
+        return self.has(table["case"], table["method"])
 
     def batch(self, batch: ResultBatch) -> ResultBatch:
-        batch = batch.only(self.has(batch.table["case"], batch.table["method"]))
+        batch = batch.only(self.hold(batch.table))
         table = batch.table.copy()
         table["case"], table["method"] = self.cases[table["case"]], self.methods[table["method"]]
         return dataclasses.replace(batch, table=table)
@@ -62,10 +63,25 @@ def copy_runs(batches: Iterator[ResultBatch], source: Study, target: Parts) -> i
     """Add the runs that `target` lacks. Gives how many it had already, with other errors."""
     positions, differing, table = Positions.by_name(source, target.study), 0, target.table()
     known = run_numbers(table, target.study)
-    for batch in map(positions.batch, batches):
+    for batch in _joined(map(positions.batch, batches)):
         numbers = run_numbers(batch.table, target.study)
         _, ours, theirs = np.intersect1d(known, numbers, assume_unique=True, return_indices=True)
-        differing += int(np.sum(table["train_error"][ours] != batch.table["train_error"][theirs]))
+        errors = table["train_error"][ours], batch.table["train_error"][theirs]
+        differing += int(np.sum(~np.isclose(*errors, rtol=0, atol=0, equal_nan=True)))
         if len(theirs) < len(numbers):
             target.add(batch.only(~np.isin(numbers, known)))
     return differing
+
+
+def _joined(batches: Iterator[ResultBatch]) -> Iterator[ResultBatch]:
+    """A long study has thousands of small parts. Weights in half precision would lose it beside others."""
+    for _, alike in itertools.groupby(batches, lambda batch: batch.values["weights"].dtype):
+        waiting, size = [], 0
+        for batch in alike:
+            waiting.append(batch)
+            size += sum(values.nbytes for values in batch.values.values())
+            if size >= _PART_BYTES:
+                yield ResultBatch.joined(waiting)
+                waiting, size = [], 0
+        if waiting:
+            yield ResultBatch.joined(waiting)

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
+from sklearn.model_selection import KFold, StratifiedKFold
 
 from parge.data.dataset import Dataset, Feature, Schema
 from parge.data.load import load
@@ -37,6 +38,15 @@ def constrained(draw):
     )
 
 
+@pytest.mark.filterwarnings("ignore:The least populated class")
+@given(st.lists(st.integers(0, 6), min_size=5, max_size=60), st.integers(2, 5), st.booleans())
+def test_shuffled_folds_are_those_of_scikit_learn(labels, count, classes):
+    folds = assign_folds(table(np.array(labels, float), "classification" if classes else "regression"), count)
+    kind = StratifiedKFold if classes and np.bincount(labels).max() >= count else KFold
+    for fold, (_, test) in enumerate(kind(count, shuffle=True, random_state=0).split(labels, labels), 1):
+        assert_array_equal(np.flatnonzero(folds == fold), test)
+
+
 def assert_honest(dataset, train, test):
     assert len(train) and len(test)
     assert not set(train) & set(test)
@@ -66,7 +76,8 @@ def test_inner_folds_follow_the_same_groups_and_order(dataset, fold, seed):
         numbered, dataset.targets, Network(1, 1, 0, "scalar"), None, dataset.groups, dataset.order
     )
     assert_honest(
-        dataset, *(rows.subset(InnerFold(seed, 4, fold, side)).inputs[:, 0] for side in (False, True))
+        dataset,
+        *(rows.subset(InnerFold(seed, 4, fold, side)).inputs[:, 0].astype(int) for side in (False, True)),
     )
 
 

@@ -13,7 +13,7 @@ from parge.data.columns.encoding import Cells
 from parge.data.columns.groups import Grouping, find_group
 from parge.data.columns.headings import Meaning
 from parge.data.columns.identifiers import Verdict, judge
-from parge.data.columns.kinds import TypedColumn, refuse_total_row, typed
+from parge.data.columns.kinds import TypedColumn, typed
 from parge.data.columns.likeness import Likeness
 from parge.data.columns.matching import find_column, require_distinct_names
 from parge.data.columns.order import find_order, require_times
@@ -32,7 +32,7 @@ class ColumnRoles:
     target: Cells
     group: Grouping | None
     order: TypedColumn | None
-    room: np.ndarray  # the array that holds the numeric cells
+    table: RawTable  # those rows
     task_reason: str
     left_out: dict[str, str]
     notes: tuple[str, ...]
@@ -54,7 +54,7 @@ def assign_roles(whole: RawTable, source: Source) -> ColumnRoles:
     require_distinct_names(whole, [place for place in everything if place not in named.dropped])
     place = targets.find_target(whole, source.target, named.dropped, named.group | named.order)
     table = targets.with_target(whole, place)
-    refuse_total_row(table, place)
+    targets.refuse_total_row(table, place)
     given = source.task or ("classification" if place in named.categorical else None)
     task, task_reason = targets.choose_task(table, place, given)
     target = targets.target_cells(table, place, task)
@@ -91,9 +91,7 @@ def assign_roles(whole: RawTable, source: Source) -> ColumnRoles:
     described, header = tuple(column.feature for column in features), tuple(map(table.name, everything))
     schema = Schema(described, table.name(place), task, header=header, named=table.named)
     cells = [column.cells for column in features]
-    return ColumnRoles(
-        schema, cells, target, group, order, table.numbers, task_reason, left_out, tuple(notes)
-    )
+    return ColumnRoles(schema, cells, target, group, order, table, task_reason, left_out, tuple(notes))
 
 
 def _named(table: RawTable, source: Source) -> _Named:
@@ -139,15 +137,12 @@ def _spare_the_only_column(
     """With nothing else to learn from, a doubtful column is the feature. One headed "id" is not doubtful."""
     if any(verdicts.get(column, Verdict.FEATURE) is Verdict.FEATURE for column in used):
         return
-    doubtful = [
-        column
-        for column in used
-        if (column.may_measure or (len(used) == 1 and column.meaning is Meaning.NUMBERING))
-        and (
-            isinstance(column.cells, np.ndarray) or verdicts[column] in (Verdict.GROUPS, Verdict.MAYBE_GROUPS)
-        )
-        and column.place not in groups
-    ]
+    doubtful = []
+    for column in used:
+        measures = column.may_measure or (len(used) == 1 and column.meaning is Meaning.NUMBERING)
+        repeats = verdicts[column] in (Verdict.GROUPS, Verdict.MAYBE_GROUPS)
+        if measures and (repeats or isinstance(column.cells, np.ndarray)) and column.place not in groups:
+            doubtful.append(column)
     if doubtful:
         verdicts[doubtful[-1]] = Verdict.FEATURE
 

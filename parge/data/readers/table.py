@@ -47,9 +47,10 @@ class RawTable:
     words: dict[int, TextColumn]  # the columns that are not plainly numeric
     lines: np.ndarray  # the line on which each row starts
     reread: Callable[[list[int], np.ndarray], np.ndarray]  # (columns, rising lines) -> the cells as written
-    decimal_comma: bool = False  # whether 1,234 is known to be near 1
+    decimal_mark: str = ""  # if the file shows it; it settles what 1,234 means
     declared: Declared = field(default_factory=Declared)
     notes: tuple[str, ...] = ()  # choices made in reading that the user should see
+    weights: np.ndarray | None = None  # of the rows, if the file gives any
 
     @property
     def named(self) -> bool:
@@ -60,7 +61,9 @@ class RawTable:
 
     def take(self, rows: np.ndarray) -> "RawTable":
         words = {column: text.take(rows) for column, text in self.words.items()}
-        return replace(self, numbers=self.numbers.T.take(rows, axis=1).T, words=words, lines=self.lines[rows])
+        numbers = self.numbers.T.take(rows, axis=1).T
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, numbers=numbers, words=words, lines=self.lines[rows], weights=weights)
 
     def present(self, column: int) -> np.ndarray:
         return self.words[column].codes >= 0 if column in self.words else ~np.isnan(self.numbers[:, column])
@@ -73,7 +76,7 @@ class RawTable:
         return width
 
     def holds_words(self, column: int) -> bool:
-        return column in self.words and bool(np.isnan(self.words[column].numbers).any())
+        return column in self.words and self.words[column].has_words
 
     def as_words(self, columns: Sequence[int]) -> dict[int, TextColumn]:
         """These columns as written, even where they hold only numbers."""
@@ -103,14 +106,22 @@ class RawTable:
             raise refuse(stray, f"is not a number; correct it or empty the cell{advice}")
         commas = [index for index, value in enumerate(words.values) if "," in value]
         points = [index for index, value in enumerate(words.values) if "." in value]
-        if points and self.decimal_comma:
+        if points and self.decimal_mark == ",":
             raise refuse(points[0], "has a point, but the file has decimal commas; write plain numbers")
         if points and commas:
             raise refuse(commas[0], "has a comma, but the column has decimal points; write plain numbers")
-        unclear = all(cells.may_group_thousands(words.values[index]) for index in commas)
-        if commas and unclear and not self.decimal_comma:
-            raise refuse(commas[0], "may have a decimal comma or a thousands separator; write plain numbers")
+        if commas and all(cells.may_group_thousands(words.values[index]) for index in commas):
+            if not self.decimal_mark:
+                reason = "may have a decimal comma or a thousands separator; write plain numbers"
+                raise refuse(commas[0], reason)
+            if self.decimal_mark == ".":
+                words = TextColumn([value.replace(",", "") for value in words.values], words.codes)
         return words.by_row(words.numbers)
+
+    def is_formatted(self, column: int) -> bool:
+        """Of a column that was read as numbers."""
+        values = self.words[column].values if column in self.words and self.decimal_mark == "." else []
+        return self.holds_words(column) or any("," in value for value in values)
 
     def written(self, column: int, rows: np.ndarray) -> np.ndarray:
         """`rows` must rise."""
