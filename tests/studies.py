@@ -88,6 +88,11 @@ def problem_of(head="scalar", classes=0, *, rows=40, inputs=3, hidden=4, threads
     return problem
 
 
+def training_of(data, fold):
+    rows = data.train_rows(fold)
+    return data.features[rows], data.targets[rows]
+
+
 def lengths(name, steps, trainer=None):
     """Settings that give every stage of a method this many steps."""
     return {key: steps for key in keys_of(name, trainer) if key.endswith(("generations", "iterations"))}

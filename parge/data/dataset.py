@@ -88,11 +88,6 @@ class Dataset:
             return np.flatnonzero(may_train(own, self.groups, self.order))
         return np.flatnonzero(own & (self.roles == Role.TRAIN))
 
-    def training(self, fold: int) -> tuple[np.ndarray, np.ndarray]:
-        """The features and targets of a fold's training rows."""
-        rows = slice(None) if fold == ALL_ROWS else self.train_rows(fold)
-        return self.features[rows], self.targets[rows]
-
     def test_rows(self, fold: int) -> np.ndarray:
         return np.flatnonzero((self.folds == fold) & (self.roles != Role.TRAIN) & (fold != ALL_ROWS))
 

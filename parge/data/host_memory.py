@@ -23,6 +23,8 @@ CACHE_LINE = 64
 _PATIENCE = 30.0  # seconds without progress, after which the rank that is filling an array may be frozen
 _PAUSE = 0.01
 
+_stalled: set[tuple[int, int]] = set()  # files that have been waited for in vain, with their sizes then
+
 Pieces = Callable[[], Iterable[np.ndarray]]  # an array's parts, along its first axis
 
 
@@ -71,13 +73,14 @@ def _target(link: str) -> str:
 def _complete(file: BinaryIO, size: int, pieces: Pieces, dtype: DTypeLike) -> None:
     """Fill the file, or wait while another rank does. If that one dies, its lock ends."""
     seen, since = 0, time.monotonic()
-    while (written := os.fstat(file.fileno()).st_size) < size:
+    while (written := (facts := os.fstat(file.fileno())).st_size) < size:
         try:
             fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             if written != seen:
                 seen, since = written, time.monotonic()
-            if time.monotonic() > since + _PATIENCE:
+            if time.monotonic() > since + _PATIENCE or (facts.st_ino, written) in _stalled:
+                _stalled.add((facts.st_ino, written))
                 raise
             time.sleep(_PAUSE)
             continue

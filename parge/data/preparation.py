@@ -55,18 +55,17 @@ class Preparation:
         column, category = np.array(pairs, np.int64).reshape(-1, 2).T
         fill, centre, spread = np.zeros(len(column)), np.zeros(len(column)), np.ones(len(column))
         limits, seen = np.full((2, len(column)), np.inf) * [[-1], [1]], np.empty((2, len(column)))
-        # No input is left alone in a block, since NumPy would then add its rows in another order.
+        # No input is left alone in a block, since `_mean` would then add its rows in another order.
         blocks = max(1, len(column) // max(2, _BLOCK_CELLS // max(1, len(rows))))
         for block in np.array_split(np.arange(len(column)), blocks):
-            used, own = np.unique(column[block], return_inverse=True)
-            cells = features[np.ix_(rows, used)]
-            for position, source in zip(block, own, strict=True):
+            cells = np.empty((len(rows), len(block)), order="F")
+            for position, values in zip(block, cells.T, strict=True):
+                values[:] = features[:, column[position]][rows]
                 if category[position] == NUMBER:
-                    values = np.ascontiguousarray(cells[:, source])
                     fill[position] = _median(values)
                     if clip_outliers and scale:
                         limits[:, position] = tame_range(values)
-            inputs = _coded(cells, own, category[block], fill[block])
+            inputs = _coded(cells, category[block], fill[block])
             if np.isfinite(limits[:, block]).any():
                 np.clip(inputs, *limits[:, block], out=inputs)
             seen[:, block] = inputs.min(axis=0), inputs.max(axis=0)
@@ -89,7 +88,7 @@ class Preparation:
         return cls(column, category, fill, limits, centre, spread, classes, target, seen)
 
     def inputs(self, features: Matrix) -> np.ndarray:
-        inputs = _coded(features[:], self.column, self.category, self.fill)
+        inputs = _coded(np.ascontiguousarray(features[:].take(self.column, axis=1)), self.category, self.fill)
         np.clip(inputs, *self.limits, out=inputs)
         with np.errstate(over="ignore"):
             inputs -= self.centre
@@ -134,9 +133,8 @@ def _median(values: np.ndarray) -> float:
     return known[middle[0]] / 2 + known[middle[1]] / 2
 
 
-def _coded(features: np.ndarray, column: np.ndarray, category: np.ndarray, fill: np.ndarray) -> np.ndarray:
-    """A missing or unseen category sets none of its column's indicators."""
-    inputs = np.ascontiguousarray(features.take(column, axis=1))
+def _coded(inputs: np.ndarray, category: np.ndarray, fill: np.ndarray) -> np.ndarray:
+    """In place, from each input's cells. A missing or unseen category sets no indicator."""
     if (category >= 0).any():
         np.copyto(inputs, inputs == category, where=category >= 0)
     if (marks := category == IS_MISSING).any():
@@ -151,8 +149,13 @@ def _moments(values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarr
     # Squares of very large or very small numbers would overflow or vanish.
     size = np.where(constant, 1, np.abs(seen).max(axis=0))
     values /= size
-    mean = values.mean(axis=0)
+    mean = _mean(values)
     values -= mean
-    deviation = np.sqrt(np.square(values, out=values).mean(axis=0)) * size
+    deviation = np.sqrt(_mean(np.square(values, out=values))) * size
     constant |= deviation == 0
     return np.where(constant, seen[0], mean * size), np.where(constant, np.inf, deviation)
+
+
+def _mean(values: np.ndarray) -> np.ndarray:
+    """Of each column, added row by row."""
+    return np.ascontiguousarray(values).mean(axis=0)

@@ -157,6 +157,10 @@ class Stage:
         """Roughly, for all the islands, with the copies that a step and a checkpoint make."""
         return islands * 400
 
+    def copied_bytes(self, size: ProblemSize) -> int:
+        """Of any copy of the rows that it makes, and that other runs cannot share."""
+        return 0
+
     def within(self, budget: int) -> Self:
         """The stage, with no more steps than `budget` could pay for."""
         return self.lasting(min(self.steps, -(-budget // self.step_evaluations)))

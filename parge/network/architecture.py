@@ -8,6 +8,8 @@ import numpy as np
 from parge.network.activations import ACTIVATIONS
 from parge.network.heads import head_for
 
+UNIT_WORK, OUTPUT_WORK = 14, 8  # about how many multiply-adds an activation and a residual are worth
+
 # inputs, hidden units, outputs, the head's code
 Sizes = tuple[int, int, int, int]
 
@@ -48,7 +50,7 @@ class Network:
     def seconds(self, rows: int) -> float:
         """Roughly how long one loss takes. It guides placement alone, never a result."""
         weights = self.size - self.outputs * self.head.biased
-        return (rows + 16) * (weights + 14 * self.hidden + 8 * self.outputs) * 1e-11
+        return (rows + 16) * (weights + UNIT_WORK * self.hidden + OUTPUT_WORK * self.outputs) * 1e-11
 
     def layers(self, weights: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Views of each layer's units x inputs, and of its biases. The output layer, last, may have none."""
@@ -110,3 +112,8 @@ def is_shallow(hidden: int | Sequence[int], activation: str) -> bool:
 def widths_of(hidden: int | Sequence[int]) -> tuple[int, ...]:
     """The units of each layer, from the setting `hidden`."""
     return tuple(np.ravel(hidden).tolist())
+
+
+def graph_seconds(rows: int, inputs: int, hidden: float) -> float:
+    """Roughly how long one loss of a NEAT network takes."""
+    return (rows + 64) * (inputs + 3 + 10 * hidden) * 1.2e-11

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from parge.network.architecture import Network
+from parge.network.architecture import OUTPUT_WORK, UNIT_WORK, Network, graph_seconds
 from parge.network.kernels.boxes import E_MIN, box_extremes, combined, sampled
 from parge.network.kernels.compiled import compile_kernels
 from parge.network.kernels.forward import UNITS_AT_ONCE
@@ -31,7 +31,7 @@ _KEPT_TRIALS = 0.2  # about what part of them improve the point
 
 def _trials_at_once(network: Network) -> tuple[int, float]:
     """The number that best weighs shared units against void trials, and how many losses' work they are."""
-    unit, head = network.inputs + 14, network.outputs * (network.hidden + 8)
+    unit, head = network.inputs + UNIT_WORK, network.outputs * (network.hidden + OUTPUT_WORK)
     ideal = math.sqrt(2 * network.hidden * unit / (unit + head) / _KEPT_TRIALS)
     count = max(1, UNITS_AT_ONCE * round((network.hidden + ideal) / UNITS_AT_ONCE) - network.hidden)
     return count, (network.hidden * unit + count * (unit + head)) / (network.hidden * unit + head)
@@ -137,11 +137,13 @@ class SupervisedProblem(Problem):
         columns = self._kernels["outputs"](points, packed, self._shape).reshape(head.outputs, -1).T
         return (head.predicted_classes(columns) if head.classes else columns).reshape(len(points), -1)
 
-    def graph_loss(self, links: np.ndarray) -> float:
-        self.counter.require(1)
-        loss = self.rows.graph_loss(links)
-        self._record(1, loss)
-        return loss
+    def graph_losses(self, graphs: np.ndarray) -> np.ndarray:
+        self.counter.require(len(graphs))
+        size = self.size
+        seconds = graph_seconds(size.rows, size.inputs, float(graphs[0, :, 1].max()) - size.inputs - 1)
+        losses = self._evaluate("graphs", graphs, len(graphs) * seconds / size.loss_seconds)
+        self._record(len(graphs), losses.min())
+        return losses
 
     def search(self, kernel: Any, point: np.ndarray, *arguments: Any) -> Any:
         network, evaluator, seconds = self.network, self.evaluator, self.size.loss_seconds
@@ -153,11 +155,17 @@ class SupervisedProblem(Problem):
             kernel, source = kernel.py_func, lambda *trials: self._losses(variants(*trials))
         else:
             ahead, work = _trials_at_once(network)
-            blocks = np.arange(-(-len(self.rows) // LANES))
+            blocks = np.arange(-(-self.size.rows // LANES))
             if work * seconds > _SHARED_SEARCH:
                 kernel, source = kernel.py_func, partial(self._trial_losses, blocks, work)
             else:
-                source = blocks, self.rows.packed(np.float32), self._shape, self.decay, self.scale
+                source = (
+                    blocks,
+                    self.rows.subset(self._subset).packed(np.float32),
+                    self._shape,
+                    self.decay,
+                    self.scale,
+                )
         most = int(min(1 + int(_LONGEST_SEARCH / seconds), self.counter.allowance))
         evaluations, loss, *others = kernel(source, most, ahead, point, *arguments)
         self._record(evaluations, loss, point[0])
@@ -198,6 +206,10 @@ class SupervisedProblem(Problem):
         phase, subset, *arguments = request.arguments
         self.rows.copies.begin(phase)
         rows = self.rows.subset(subset).packed(np.float64 if request.operation == "gradients" else np.float32)
+        if request.operation == "graphs":
+            from parge.network.kernels.graph import graph_losses  # compiled only for a study that needs it
+
+            return graph_losses, (rows, self.network.inputs)
         return self._kernels[request.operation], (rows, self._shape, *arguments)
 
     def _record(self, evaluations: int, loss: float, point: np.ndarray | None = None) -> None:

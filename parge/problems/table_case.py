@@ -10,7 +10,7 @@ import numpy as np
 from parge.data.dataset import Dataset, Matrix, Selection
 from parge.data.preparation import Preparation, numbers_with_gaps
 from parge.network.architecture import Network
-from parge.network.codings import KEPT_BYTES, MOST_RAMPS, PIECES
+from parge.network.codings import MOST_RAMPS, PIECES
 from parge.network.models import MODELS, EnsembleModel, Predictor
 from parge.problems.case import Case, CaseFacts, Found, Setup
 from parge.problems.problem import ProblemSize
@@ -67,10 +67,9 @@ class TableCase(Case):
         held = 8 * rows * (facts.inputs + 1 + network.outputs)
         if setup.model == EnsembleModel.kind:
             coded = facts.inputs + min(MOST_RAMPS, PIECES * facts.features)
-            kept = min(KEPT_BYTES, held + 12 * rows * coded)
             member = Network(coded, setup.settings["hidden"] or _USUAL_LAYERS, facts.classes, "softmax")
             weights = member.size * round(_USUAL_MEMBERS * math.sqrt(setup.settings["designs"]))
-            return ProblemSize(weights, member.seconds(rows), facts.inputs, rows, max(held, kept))
+            return ProblemSize(weights, member.seconds(rows), facts.inputs, rows, held)
         return ProblemSize(network.size, network.seconds(rows), facts.inputs, rows, held)
 
     def problem(self, fold: int, setup: Setup) -> "SupervisedProblem":
@@ -98,7 +97,7 @@ class TableCase(Case):
         inputs: Matrix = Selection(data.features, chosen, preparation.inputs)
         if len(chosen) * network.inputs <= _MOST_CELLS_KEPT:
             inputs = inputs[:]
-        choices = *(settings[name] for name in (*_PREPARING, "class_weight")), network.head.outputs
+        choices = *(settings[name] for name in (*_PREPARING, "class_weight")), network.head.name
         name = (self.shared_as, fold, *choices) if self.shared_as else ()
         return TrainingRows(inputs, preparation.targets(targets), network, weights, groups, order, name)
 

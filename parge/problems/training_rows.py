@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from parge.data.dataset import Matrix, Selection, may_train
-from parge.data.host_memory import LARGE, joined_once
+from parge.data.host_memory import joined_once
 from parge.data.splits import constrained_folds
 from parge.network.architecture import Network
 from parge.network.kernels.forward import pack
-from parge.network.kernels.graph import graph_outputs
 
 _PIECE_CELLS = 1 << 18
+_WORTH_DROPPING = 1 << 25  # bytes of a copy that a later stage or run may have to make again
 
 
 class InnerFold(NamedTuple):
@@ -43,7 +43,7 @@ class _Copies:
             self.held = {
                 other: rows
                 for other, rows in self.held.items()
-                if other in self._in_use or (other[0] is None and rows.nbytes < LARGE)
+                if other in self._in_use or (other[0] is None and rows.nbytes < _WORTH_DROPPING)
             }
             self.held[key] = make(dtype)
         return self.held[key]
@@ -102,10 +102,10 @@ class TrainingRows:
     def packed_for_one_pass(self) -> Iterator[np.ndarray]:
         """In float32, and in parts if that saves making a second large copy."""
         double = self.copies.held.get((self._inner, np.float64))
-        if double is None or double.nbytes < LARGE:
+        if double is None or double.nbytes < _WORTH_DROPPING:
             yield self.packed(np.float32)
             return
-        for part in np.array_split(double, min(len(double), double.nbytes // LARGE)):
+        for part in np.array_split(double, min(len(double), 8 * double.nbytes // _WORTH_DROPPING)):
             with np.errstate(over="ignore"):
                 single = part.astype(np.float32)
             yield single
@@ -116,10 +116,6 @@ class TrainingRows:
         outputs = np.concatenate([self.network.forward(weights, piece) for piece in self._pieces()])
         squares = np.square(head.probabilities(outputs) - head.wanted(self.targets))
         return float((squares * self.row_weights[:, None]).sum())
-
-    def graph_loss(self, links: np.ndarray) -> float:
-        outputs = graph_outputs(links, self.packed(np.float64), self.network.inputs)
-        return float((np.square(outputs[: len(self)] - self.targets) * self.row_weights).sum())
 
     def subset(self, inner: InnerFold | None) -> "TrainingRows":
         if inner is None:

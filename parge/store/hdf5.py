@@ -5,9 +5,12 @@ bytes, and a CRC-32 of them stands in the user block, which HDF5 readers skip.
 """
 
 import contextlib
+import io
 import json
+import signal
+import threading
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, Self
 
@@ -32,24 +35,30 @@ def _seal(stream: BinaryIO) -> bytes:
 
 
 class _Unfailing:
-    """A file that hides its errors from the HDF5 library. The first is raised when the library is done."""
+    """After a failed write it goes on in memory, and raises the error once the HDF5 library is done."""
 
     def __init__(self, stream: BinaryIO) -> None:
         self._stream = stream
         self._error: OSError | None = None
 
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        operation = getattr(self._stream, name)
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
-        def attempt(*arguments: Any) -> Any:
-            try:
-                return 0 if self._error else operation(*arguments)
-            except OSError as error:
-                self._error = error
-                return 0
+    def write(self, content: bytes) -> None:
+        self._change("write", content)
 
-        setattr(self, name, attempt)
-        return attempt
+    def truncate(self, size: int) -> None:
+        self._change("truncate", size)
+
+    def _change(self, operation: str, argument: object) -> None:
+        position = self._stream.tell()
+        try:
+            getattr(self._stream, operation)(argument)
+            self._stream.flush()
+        except OSError as error:  # the library reads back what it has written, so that must all be there
+            self._error, self._stream = error, io.BytesIO(Path(self._stream.name).read_bytes())
+            self._stream.seek(position)
+            self._change(operation, argument)
 
     def __enter__(self) -> Self:
         return self
@@ -60,8 +69,24 @@ class _Unfailing:
 
 
 @contextlib.contextmanager
+def _interrupt_deferred() -> Iterator[None]:
+    """The library calls `_Unfailing`, where Ctrl-C would look to it like a failed write."""
+    interrupts: list[int] = []
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    if raises := on_main_thread and signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+    try:
+        yield
+    finally:
+        if raises:
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+    if interrupts:
+        raise KeyboardInterrupt
+
+
+@contextlib.contextmanager
 def created(path: Path, kind: str, *, previous: Path | None = None) -> Iterator[h5py.File]:
-    with replacing(path, previous=previous) as stream:
+    with replacing(path, previous=previous) as stream, _interrupt_deferred():
         with _Unfailing(stream) as target, h5py.File(target, "w", userblock_size=_USER_BLOCK) as file:
             file.attrs.update(
                 format=f"parge {kind}", format_version=FORMAT_VERSION, written_by=parge.__version__

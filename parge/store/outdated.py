@@ -10,6 +10,7 @@ import numpy as np
 from parge.errors import Refusal
 from parge.methods.method import Method
 from parge.methods.registry import METHODS
+from parge.network.architecture import is_shallow
 from parge.problems.table_case import TableCase
 from parge.store.folder import StudyFolder
 from parge.study.method_entries import resolved_again
@@ -24,11 +25,12 @@ def reconciled(
     files, redo = current_code(method.recipe.plugins), f"--redo {shlex.quote(method.label)}"
     current = replace(method, code=digests(files), revision=REVISION)
     finished, started = folder.runs_of(method)
-    fixes = _fixes_since(method, finished, folder) if method.revision < REVISION else []
+    fixes = _faults_of_revision_1(method, finished, folder) if method.revision == 1 else []
     if not len(finished) and not started:  # there is nothing to mix with
         if fixes:
             warn(f"{method.label!r} has no runs yet, so it takes the current rules, as with {redo}")
         return resolved_again(method) if fixes else current
+    fixes += _changes_in_revision_3(method, study) if method.revision < 3 else []
     if fixes and len(finished) == study.runs_per_method:
         warn(f"{method.label!r} ran under an earlier parge, in which {fixes[0]}. {redo} runs it again")
         current, fixes = replace(current, revision=method.revision), []
@@ -95,13 +97,20 @@ def _dated(changes: Iterable[str]) -> list[dict[str, str]]:
     return [{"date": datetime.date.today().isoformat(), "change": change} for change in changes]
 
 
-def _fixes_since(method: StudyMethod, finished: np.ndarray, folder: StudyFolder) -> list[str]:
-    """What revision 1 got wrong in this method's runs."""
-    settings, kinds, budget = (
-        method.settings,
-        method.recipe.stages.values(),
-        method.settings["max_evaluations"],
-    )
+def _changes_in_revision_3(method: StudyMethod, study: Study) -> list[str]:
+    """Its settings mean what they did, so it needs no resolving again."""
+    kinds, settings = method.recipe.stages.values(), method.settings
+    if "gra" in kinds and method.revision == 2:
+        deep = not is_shallow(settings["hidden"], settings["activation"])
+        if deep or any(case.is_objective for case in study.cases):
+            return ["the local search rounded its mean in another way"]
+    return ["NEAT ran through neat-python"] if "neat" in kinds else []
+
+
+def _faults_of_revision_1(method: StudyMethod, finished: np.ndarray, folder: StudyFolder) -> list[str]:
+    """Those that show in this method's runs."""
+    settings, kinds = method.settings, method.recipe.stages.values()
+    budget = settings["max_evaluations"]
     fixes = []
     if budget and method.name in METHODS:
         recipe = replace(method.recipe, priority=METHODS[method.name].recipe.priority)
@@ -126,4 +135,4 @@ def _has_small_targets(folder: StudyFolder) -> bool:
     study = folder.study
     cases = (folder.case(index) for index, case in enumerate(study.cases) if case.task == "regression")
     sets = (case.dataset for case in cases if isinstance(case, TableCase))
-    return any(data.training(fold)[1].var() < 1 for data in sets for fold in study.fold_numbers)
+    return any(data.targets[data.train_rows(fold)].var() < 1 for data in sets for fold in study.fold_numbers)

@@ -19,7 +19,7 @@ from parge.study.results import ARRAYS, ROW, ResultBatch
 from parge.study.study import RunKey, Study
 
 FOLDER = "parts"
-_NUMBERS_AT_ONCE = 1 << 22  # of small parts that are rewritten as one
+_PART_BYTES = 8 << 20
 
 
 @dataclass(eq=False)
@@ -91,15 +91,12 @@ class Parts:
         """Replace the parts that are of an older format, or hold runs that do not count."""
         self.complete_scores()
         untidy = [part for part in self._parts if part.version < FORMAT_VERSION or not part.counted.all()]
-        sizes = np.cumsum([part.lengths.sum() for part in untidy], dtype=np.int64) // _NUMBERS_AT_ONCE
-        for size in np.unique(sizes):
-            joined = list(itertools.compress(untidy, sizes == size))
-            if batches := [_batch(part) for part in joined if part.counted.any()]:
-                self.add(ResultBatch.joined(batches))
-            for part in joined:
-                with writing(part.path):
-                    part.path.unlink()
-                self._parts.remove(part)
+        for batch in in_larger_batches(_batch(part) for part in untidy if part.counted.any()):
+            self.add(batch)
+        for part in untidy:
+            with writing(part.path):
+                part.path.unlink()
+        self._parts = [part for part in self._parts if part not in untidy]
 
     def table(self) -> np.ndarray:
         return np.concatenate([np.empty(0, ROW), *(part.table[part.counted] for part in self._parts)])
@@ -147,6 +144,20 @@ class Parts:
             return np.asarray(values(index, name)[end - length : end] if length else (), dtype).reshape(shape)
 
         return read
+
+
+def in_larger_batches(batches: Iterator[ResultBatch]) -> Iterator[ResultBatch]:
+    """A long study has thousands of small parts. Weights in half precision would lose it beside others."""
+    for _, alike in itertools.groupby(batches, lambda batch: batch.values["weights"].dtype):
+        waiting, size = [], 0
+        for batch in alike:
+            waiting.append(batch)
+            size += sum(values.nbytes for values in batch.values.values())
+            if size >= _PART_BYTES:
+                yield ResultBatch.joined(waiting)
+                waiting, size = [], 0
+        if waiting:
+            yield ResultBatch.joined(waiting)
 
 
 def run_numbers(table: np.ndarray, study: Study) -> np.ndarray:

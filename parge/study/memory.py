@@ -48,7 +48,8 @@ def memory_need(study: Study) -> MemoryNeed:
             if case.kind == kind:
                 size = study.problem_size(position, index)
                 per_row = 8 * (8 + 3 * case.classes)  # its targets, and the outputs that are scored
-                own = size.variables * per_weight + case.rows * per_row
+                copied = max(plan.stage.copied_bytes(size) for plan in plans)
+                own = size.variables * per_weight + case.rows * per_row + copied
                 needs.append((own, f"training {spec.label} on {case.name or 'this data'}", size.bytes))
     run, what, fold = max(needs, key=lambda need: need[0] + need[2], default=(0, "", 0))
     cases = sum(8 * case.rows * (case.features + 2) for case in study.cases)

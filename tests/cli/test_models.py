@@ -198,6 +198,7 @@ def test_a_fits_folder_resumes_and_exports_but_has_no_report(table):
     assert command("export", "work", "--model", "model.h5").status == 0
     assert command("inspect", "model.h5").out == expected[0]
     assert predict(table, "--probabilities").equals(expected[1])
+    assert "with seed 1; use another --out" in command(*words, "--seed", 2).err
     assert "holds a fit" in command("report", "work").err
     assert "a fit cannot share a folder" in command("run", "iris", "--out", "work").err
 

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from ranks import MPICH
 from sklearn.svm import SVC
-from studies import command, stored
+from studies import command, stored, training_of
 
 import parge
 from parge.store.reading import read_results
@@ -16,7 +16,7 @@ def test_an_estimator_gets_the_folds_and_the_preparation(tmp_path):
     runs = parge.run({"folds": 3, "datasets": ["wine"], "methods": [SVM]}, tmp_path)
     data = read_results(tmp_path).dataset("wine")
     for run in runs.itertuples():
-        features, targets = data.training(run.fold)
+        features, targets = training_of(data, run.fold)
         inputs, test = (
             (data.features - features.mean(axis=0)) / features.std(axis=0),
             data.test_rows(run.fold),

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn import dummy, metrics
-from studies import command, finish, loaded_for
+from studies import command, finish, loaded_for, training_of
 
 import parge
 from parge.network.models import Predictions
@@ -76,7 +76,7 @@ def test_a_studys_scores_are_those_of_its_stored_predictions(study):
         )
         expected = by_scikit_learn(data.targets[rows], results.array("predictions", run.Index), shares)
         constant = dummy.DummyClassifier() if data.schema.classes else dummy.DummyRegressor()
-        said = constant.fit(*data.training(run.fold)).predict(data.features[rows])
+        said = constant.fit(*training_of(data, run.fold)).predict(data.features[rows])
         baseline = by_scikit_learn(
             data.targets[rows], said, constant.predict_proba(rows) if data.schema.classes else None
         )

@@ -13,7 +13,7 @@ from parge.problems import designs, supervised, table_case, training_rows
 
 
 def test_a_copy_gives_way_in_the_next_phase_but_not_within_one(monkeypatch):
-    monkeypatch.setattr(training_rows, "LARGE", 1)
+    monkeypatch.setattr(training_rows, "_WORTH_DROPPING", 1)
     problem = problem_of()
     point, held = np.zeros(problem.variables), lambda: {dtype for _, dtype in problem.rows.copies.held}
     problem.losses(point[None])
@@ -31,9 +31,9 @@ def test_the_ways_of_a_large_table_give_the_results_of_a_small_one(method, monke
     expected = finish(loaded_for(method, settings, "wdbc"))
     for module, name, value in [
         (preparation, "_BLOCK_CELLS", 1),
-        (forward, "_PIECE_CELLS", 1),
+        (forward, "_CACHED_CELLS", 1),
         (table_case, "_MOST_CELLS_KEPT", 0),
-        (training_rows, "LARGE", 20_000),
+        (training_rows, "_WORTH_DROPPING", 20_000),
         (designs, "KEPT_BYTES", 0),
         (designs, "_SCORED_AT_ONCE", 30),
         (supervised, "_SHARED_SEARCH", 0),

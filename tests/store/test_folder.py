@@ -3,6 +3,7 @@ import json
 import os
 import resource
 import shutil
+import signal
 import tracemalloc
 
 import h5py
@@ -293,3 +294,11 @@ def test_gathering_holds_one_part_at_a_time(folder):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 6 * weights.nbytes < (folder / "results.h5").stat().st_size / 4
+
+
+def test_an_interrupt_waits_for_the_library_and_writes_nothing(tmp_path):
+    with pytest.raises(KeyboardInterrupt), hdf5.created(tmp_path / "file.h5", "part") as file:
+        signal.raise_signal(signal.SIGINT)
+        file["reached"] = reached = 1
+    assert reached and not list(tmp_path.iterdir())
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler

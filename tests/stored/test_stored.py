@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from studies import started_runs
+from studies import started_runs, training_of
 
 import parge
 from parge.methods.bounds.estimate import Estimate
@@ -44,7 +44,7 @@ def test_its_finished_runs_still_give_their_errors(stored):
     data = read_case(folder, read_study(folder).cases[0]).dataset
     for run in parge.load_results(folder).itertuples():
         model = read_run(folder, None, run.method, run.fold, run.seed)[0]
-        features, targets = data.training(run.fold)
+        features, targets = training_of(data, run.fold)
         assert error(run.task, targets, model.predict(features)) == run.train_error
 
 

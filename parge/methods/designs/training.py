@@ -12,6 +12,7 @@ from parge.methods.settings.groups import MOST_LAYERS, MOST_UNITS
 from parge.methods.stage import Context, Stage, State
 from parge.network.activations import ACTIVATIONS
 from parge.network.architecture import widths_of
+from parge.network.codings import KEPT_BYTES
 from parge.network.design import Design, designs_in, table_of
 from parge.problems.problem import ProblemSize
 
@@ -21,6 +22,7 @@ if TYPE_CHECKING:  # its kernels are compiled only for a study that needs them
 _TRIAL_ROWS = 3000  # more rows than this make no training longer, unless its design is lengthened
 _FEWER_PASSES_FROM = 5000  # rows
 _STRETCH = 1 << 31  # multiply-adds between chances to pause
+_CODED_GROWTH = 20  # at most, of all the codings over the plain inputs
 _SECONDS_A_STEP = 1e-5, 1e-7  # roughly: the least, and more for each input
 
 Task = tuple[Design, int | None]  # with its inner fold, or None for all rows
@@ -140,3 +142,6 @@ class Training(Stage):
 
     def bytes_per_weight(self, islands: int) -> int:
         return 16 + islands // 4
+
+    def copied_bytes(self, size: ProblemSize) -> int:
+        return max(0, min(KEPT_BYTES - size.bytes, _CODED_GROWTH * size.bytes))

@@ -67,3 +67,6 @@ class TuneDecay(Stage):
 
     def batch_seconds(self, size: ProblemSize) -> float:
         return self.work * size.loss_seconds
+
+    def copied_bytes(self, size: ProblemSize) -> int:
+        return size.bytes * (self.folds - 1) // self.folds

@@ -31,7 +31,7 @@ from parge.network.kernels.lanes import (
 
 SIZES = "UniTuple(i8, 4)"
 UNITS_AT_ONCE = 5  # in `activate`, which keeps the multiply-add pipes full
-_PIECE_CELLS = 1 << 16  # that stay in cache while they are prepared
+_CACHED_CELLS = 1 << 16  # that stay in cache while they are prepared
 
 
 def pack(
@@ -43,7 +43,7 @@ def pack(
     """
     count, features = len(inputs), inputs[:0].shape[1]
     shape = -(-count // LANES), features + 1 + targets[:0].shape[1], LANES
-    step = LANES * max(1, _PIECE_CELLS // (shape[1] * LANES))
+    step = LANES * max(1, _CACHED_CELLS // (shape[1] * LANES))
 
     def pieces() -> Iterator[np.ndarray]:
         for first in range(0, count, step):

@@ -74,7 +74,7 @@ class Guard:
             self._unanswered.append(envelope)
         if self._child:
             self._child.send(envelope)
-        elif not isinstance(envelope.message, Data):  # a later fork shares the data's memory
+        elif not isinstance(envelope.message, Data):  # it waits in `_lasting` for the first work
             self._start(*[envelope] * isinstance(envelope.message, Lend))
 
     def attend(self) -> None:

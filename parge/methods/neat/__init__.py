@@ -1,0 +1,1 @@
+"""Stanley and Miikkulainen's NEAT (2002)."""
