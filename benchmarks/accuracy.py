@@ -19,12 +19,8 @@ import parge
 from parge.data.catalogue import paper
 from parge.data.load import load, source_for
 
-<<<<<<< HEAD
 METHODS = ["auto", "ge-plus", "ge-bounds", "ga", "gra", "pso", "de", "cma-es", "l-shade", "neat"]
 METHODS += ["adam", "rprop", "lbfgs", "forest", "boosting"]
-=======
-METHODS = ["ge-plus", "ge-bounds", "ga", "gra", "pso", "de", "adam", "rprop", "lbfgs", "neat"]
->>>>>>> w-neat
 ABLATIONS = {
     "ge-bounds without step 2": {"name": "ge-bounds", "without": ["box"]},
     "ge-plus without evolution": {"name": "ge-plus", "without": ["estimate", "box", "train"]},
@@ -53,49 +49,10 @@ def studies() -> dict[str, tuple[list[str], list]]:
     return found | {"ablations": (sets, [table | {"label": label} for label, table in ABLATIONS.items()])}
 
 
-<<<<<<< HEAD
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("out", type=Path)
     out = parser.parse_args().out
-=======
-def show(title, table):
-    print(f"\n### {title}\n\n| | " + " | ".join(table.columns) + " |\n|---|" + "--:|" * len(table.columns))
-    for name, row in table.iterrows():
-        cells = ("" if np.isnan(value) else f"{value:.2f}" if value >= 1 else f"{value:.3g}" for value in row)
-        print(f"| {name.removeprefix(paper.PREFIX)} | " + " | ".join(cells) + " |")
-
-
-def report(runs, reference, name_of_reference, published):
-    errors = runs.groupby(["task", "dataset", "method"]).test_error.mean().unstack().join(published)
-    ratios = errors.loc["regression"].div(errors.loc["regression"][reference], axis=0)
-    summary = {
-        "Classification, mean %": errors.loc["classification"].mean(),
-        f"Regression, geometric mean of MSE / {name_of_reference}": np.exp(np.log(ratios).mean()),
-        "CPU seconds a run": runs.groupby("method").seconds.mean(),
-    }
-    main = [name for name in (*METHODS, "forest", "MLP") if name in errors]
-    rest = [name for name in (*published.columns, *ABLATIONS) if name in errors]
-    show("Summary", pd.DataFrame(summary).loc[main + rest])
-    paired = [column for name in PUBLISHED for column in (name, f"{name}, published") if column in errors]
-    for task in "classification", "regression":
-        if paired:
-            show(f"The paper's methods: {task}", errors.loc[task][paired])
-        show(f"Other methods: {task}", errors.loc[task][[name for name in main if name not in PUBLISHED]])
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("out", type=Path)
-    parser.add_argument("--data", nargs="+", metavar="FILE")
-    options = parser.parse_args()
-    sets = options.data or [paper.PREFIX + name for name in paper.NAMES]
-    ablations = [table | {"label": label} for label, table in ABLATIONS.items()]
-    studies = {"methods": (sets, METHODS, 10), "ablations": (sets, ablations, 10)}
-    if options.data:
-        studies = {"methods": (sets, ["ge-plus"], 5)}
-    studies |= references(sets, folds=studies["methods"][2])
->>>>>>> w-neat
     frames = [
         parge.run({"datasets": sets, "methods": methods}, out / name, threads=1)
         for name, (sets, methods) in studies().items()

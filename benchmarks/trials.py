@@ -64,6 +64,7 @@ def summary(runs: pd.DataFrame, reference: pd.Series) -> pd.DataFrame:
         {
             "Classification, mean %": errors.loc["classification"].mean().map("{:.2f}".format),
             "Regression, geometric mean of the ratios of MSE": np.exp(np.log(ratios).mean()),
+            "Their median": ratios.median(),
             "CPU seconds a fit": runs.groupby("method").seconds.mean(),
         }
     ).loc[errors.columns]

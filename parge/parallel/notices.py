@@ -21,7 +21,8 @@ class Notices:
             if busy < ranks:
                 self._warn(
                     f"the population is too small for {ranks:,} computing ranks: "
-                    f"at most {busy:,} can be busy. Raise `population`, `islands` or `seeds`, or use fewer ranks"
+                    f"at most {busy:,} can be busy. "
+                    "Raise `population`, `islands` or `seeds`, or use fewer ranks"
                 )
 
     def failed_evaluation(self, key: RunKey, cause: str) -> None:

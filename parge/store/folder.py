@@ -112,10 +112,8 @@ class StudyFolder:
         """Whether any finished or started run on it is to stay in the study."""
         table, started = self.parts.table(), self.unfinished
         if with_failures:
-            table, started = (
-                table[table["failed_evaluations"] > 0],
-                [run for run in started if run.has_failures],
-            )
+            table = table[table["failed_evaluations"] > 0]
+            started = [run for run in started if run.has_failures]
         pairs = {
             *zip(table["case"].tolist(), table["method"].tolist(), strict=True),
             *(run.key[:2] for run in started),

@@ -193,12 +193,8 @@ class _Child:
 class _ToParent(Transport):
     def __init__(self, parents: Transport, connection: Connection) -> None:
         super().__init__()
-        self.rank, self.size, self._connection, self._lock = (
-            parents.rank,
-            parents.size,
-            connection,
-            threading.Lock(),
-        )
+        self.rank, self.size = parents.rank, parents.size
+        self._connection, self._lock = connection, threading.Lock()
 
     def send(self, destination: int | None, message: Any) -> None:
         sys.stdout.flush()  # this process is killed in the end
