@@ -28,7 +28,7 @@ from parge.parallel.notices import Notices
 from parge.parallel.observer import Observer
 from parge.parallel.policy import Assignment, Divisibility, Pair, Policy, RunGroup, computing_ranks
 from parge.parallel.progress import Progress, oldest_runs
-from parge.parallel.ranks import Ranks, default_threads
+from parge.parallel.ranks import Ranks, default_threads, uncrowded
 from parge.parallel.roster import Roster
 from parge.problems.case import Case
 from parge.problems.journal import SECONDS
@@ -93,14 +93,17 @@ class Master:
         self._cases = work.cases
         self._data = {index: published(index, case) for index, case in work.cases.items() if ranks.size > 1}
         self._runs = {run.key: run for run in work.unfinished}
+        working = computing_ranks(ranks.size)
+        if not work.study.has_foreign_code:  # which may sleep, or wait for another program
+            working = uncrowded(working, ranks.hellos)
         self._policy = Policy(
-            computing_ranks(ranks.size),
+            working,
             work.groups,
             forecast.seconds,
             self._divisibility,
             limits.checkpoint_every,
         )
-        self._roster, self._guarded = Roster(ranks, self._policy, observer), work.guarded
+        self._roster, self._guarded = Roster(ranks, working, self._policy, observer), work.guarded
         self._stages = {pair: [plan.name for plan in one.plans] for pair, one in forecast.methods.items()}
         self._progress: dict[int, Progress] = {}  # of tasks that have been out for a while, by rank
         self._advanced = False
@@ -127,7 +130,7 @@ class Master:
         ranks.hosts()
         self._threads = default_threads(ranks.hellos)
         self._cores = len({(hello.host, core) for hello in ranks.hellos.values() for core in hello.cores})
-        self._notices.idle_ranks(len(computing_ranks(ranks.size)), +self._left)
+        self._notices.idle_ranks(len(self._roster.working), +self._left)
         next_save, next_note = time.monotonic() + self._limits.checkpoint_every, 0.0
         while self._policy.waiting or self._policy.busy:
             now = time.monotonic()

@@ -41,6 +41,7 @@ from parge.study.memory import Host
 T = TypeVar("T")
 
 _MOST_NAMED = 8
+_MOST_ON_A_CORE = 8
 
 
 def allowed_cores() -> frozenset[int]:
@@ -56,6 +57,20 @@ def default_threads(hellos: dict[int, Hello]) -> dict[int, int]:
         rank: max(1, len(hello.cores) // max(users[hello.host, core] for core in hello.cores))
         for rank, hello in hellos.items()
     }
+
+
+def uncrowded(ranks: list[int], hellos: dict[int, Hello]) -> list[int]:
+    """Without those far beyond a host's cores, which would only load libraries and slow the others."""
+    places = {(hello.host, core) for hello in hellos.values() for core in hello.cores}
+    cores = Counter(host for host, _ in places)
+    taken: Counter[str] = Counter()
+    kept = []
+    for rank in ranks:
+        if hello := hellos.get(rank):
+            taken[hello.host] += 1
+        if not hello or taken[hello.host] <= _MOST_ON_A_CORE * cores[hello.host]:
+            kept.append(rank)
+    return kept
 
 
 class Ranks:

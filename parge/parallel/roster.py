@@ -2,14 +2,14 @@
 
 from parge.parallel.messages import MASTER, Silent, Unfit, Withdraw
 from parge.parallel.observer import Observer
-from parge.parallel.policy import Policy, computing_ranks
+from parge.parallel.policy import Policy
 from parge.parallel.ranks import Ranks
 
 
 class Roster:
-    def __init__(self, ranks: Ranks, policy: Policy, observer: Observer) -> None:
+    def __init__(self, ranks: Ranks, working: list[int], policy: Policy, observer: Observer) -> None:
         self._ranks, self._policy, self._observer = ranks, policy, observer
-        self.working = set(computing_ranks(ranks.size))
+        self.working = set(working)
         self._unfit: set[int] = set()
         self._told: set[tuple[str, str]] = set()
         self._aside: dict[int, str] = {}

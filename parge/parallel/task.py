@@ -10,7 +10,7 @@ import numpy as np
 from parge.parallel.hand_out import HandOut, new_ticket
 from parge.parallel.link import Link
 from parge.parallel.messages import Compute, Report, Share
-from parge.parallel.policy import SHORTEST_SHARE
+from parge.parallel.policy import ROUND_TRIP, SHORTEST_SHARE
 from parge.problems.evaluator import Computable, Evaluated, Evaluator, Request
 from parge.study.advance import Interrupted, PauseRule, advance
 from parge.study.loaded_study import LoadedStudy
@@ -133,7 +133,7 @@ class TaskRunner(Evaluator, PauseRule):
             return super().evaluate(problem, request)
         transport, ticket = self._link.transport, new_ticket()
         helpers = self._link.ready_helpers(self._key.case)
-        own, *others = request.shares(1 + len(helpers), SHORTEST_SHARE / 2)
+        own, *others = request.shares(1 + len(helpers), SHORTEST_SHARE / 2, ROUND_TRIP)
         helpers = helpers[: len(others)]
         for rank, share in zip(helpers, others, strict=True):
             transport.send(rank, Share(ticket, self._key, share))

@@ -13,14 +13,22 @@ from parge.parallel.execute import runs_left
 from parge.parallel.forecast import Forecast
 from parge.parallel.master import Limits
 from parge.parallel.messages import MASTER
-from parge.parallel.policy import SHORTEST_SHARE, Assignment, Divisibility, Pair, Policy, computing_ranks
+from parge.parallel.policy import (
+    ROUND_TRIP,
+    SHORTEST_SHARE,
+    Assignment,
+    Divisibility,
+    Pair,
+    Policy,
+    computing_ranks,
+)
 from parge.problems.counter import EvaluationCounter
 from parge.study.run import Island, Run
 from parge.study.stepping import Stepper, step_through
 from parge.study.study import RunKey
 
 _LATENCY = 0.002  # seconds until a report is seen: half the master's longest pause between polls
-_SHARE_LATENCY = 2e-4  # an owner and its helpers poll much faster
+_SHARE_LATENCY = 2e-4  # ranks that hand out evaluations poll much faster
 _MOST_SLICES = 100_000  # beyond this, slices in the middle of a study are played several at a time
 _ROUNDING = 1e-9
 
@@ -214,7 +222,7 @@ def _helped(cost: StageCost, helpers: int, overheads: Overheads) -> float:
     shares = min(1 + helpers, int(cost.evaluating / cost.requests / (SHORTEST_SHARE / 2)))
     if shares < 2:
         return cost.seconds
-    messages = cost.requests * (_SHARE_LATENCY + (shares - 1) * overheads.task)
+    messages = cost.requests * (shares - 1) * (ROUND_TRIP / shares + overheads.task)
     return cost.seconds - cost.evaluating * (1 - 1 / shares) + messages
 
 

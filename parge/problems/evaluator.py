@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -22,14 +23,17 @@ class Request(NamedTuple):
     arguments: tuple[Any, ...]
     seconds: float  # a rough estimate
 
-    def shares(self, most: int, shortest: float) -> list["Request"]:
-        count = min(most, len(self.items), int(self.seconds / shortest))
+    def shares(self, most: int, shortest: float, lead: float = 0.0) -> list["Request"]:
+        """The first is longer than the others by `lead` seconds, which their messages take."""
+        items = len(self.items)
+        count = min(most, items, int(self.seconds / shortest))
         if count < 2:
             return [self]
-        ends = [len(self.items) * share // count for share in range(count + 1)]
+        extra = min(items - count, round(items * min(lead / self.seconds, 1 / count)))
+        ends = [0, *(extra + (items - extra) * share // count for share in range(1, count + 1))]
         return [
-            self._replace(items=self.items[ends[share] : ends[share + 1]], seconds=self.seconds / count)
-            for share in range(count)
+            self._replace(items=self.items[first:end], seconds=self.seconds * (end - first) / items)
+            for first, end in pairwise(ends)
         ]
 
 

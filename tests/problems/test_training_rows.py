@@ -48,7 +48,7 @@ def test_the_ways_of_a_large_table_give_the_results_of_a_small_one(method, monke
 
 
 def test_a_run_holds_one_prepared_copy():
-    rows, columns, rng = 100_000, 80, np.random.default_rng(0)
+    rows, columns, rng = 130_000, 80, np.random.default_rng(0)
     features = rng.normal(size=(rows, columns))
     schema = Schema(tuple(Feature(f"x{index}") for index in range(columns)), "y", "regression")
     folds = np.arange(rows, dtype=np.int32) % 10 + 1
