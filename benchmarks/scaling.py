@@ -1,4 +1,4 @@
-"""How parge scales with ranks, runs and rows, on one thread a rank.
+"""How parge scales with ranks, threads, runs and rows.
 
 Run: python benchmarks/scaling.py ranks|idle|master|rows [--scale 1] [--repeats 1]
 """
@@ -26,13 +26,14 @@ BOUNDS = ["--method", "ge-bounds"]
 CHEAPEST = ["--method", "pso", "--set", "population=4", "--set", "generations=0", "--set", "hidden=1"]
 
 
-def run_study(ranks: int, *study: object) -> Outcome:
+def run_study(ranks: int, *study: object, threads: int = 1) -> Outcome:
     with tempfile.TemporaryDirectory() as out:
-        return measured(*launcher(ranks), *PARGE, "run", *study, "--threads", 1, "--out", out)
+        return measured(*launcher(ranks), *PARGE, "run", *study, "--threads", threads, "--out", out)
 
 
 def single_run(folder: Path, rows: int) -> Path:
     """A job with one given split."""
+    folder.mkdir(exist_ok=True)
     for name, count in ("train", rows), ("test", 100):
         write_rows(folder / f"{name}.csv", Size(count, 10))
     job = folder / "single.toml"
@@ -47,21 +48,28 @@ def planned(ranks: int, *study: object) -> float:
 
 
 def ranks(folder: Path, scale: float, repeats: int) -> Rows:
-    """Study | 1 rank, s | 2 ranks, s | Speed-up | Simulated 1, s | Simulated 2, s | Errors of `plan`"""
+    """Study | 1 rank, s | Speed-up on 2 ranks | On 2 threads | Errors of `plan` for 1 and 2 ranks"""
     sets = [write_rows(folder / f"set{rows}.csv", Size(rows, 13, 3)) for rows in (200, 600)]
     seeds, rows = max(1, round(20 * scale)), round(100_000 * scale)
     job = single_run(folder, rows)
+    longest = single_run(folder / "longest", 10 * rows)
     studies = {
         f"{40 * seeds} runs": [*sets, *BOUNDS, "--method", "ga", "--seeds", seeds],
-        f"One run, {rows:,} rows, 1 island": [job, *BOUNDS],
-        f"One run, {rows:,} rows, 4 islands": [job, *BOUNDS, "--islands", 4],
+        **{
+            f"One run, {rows:,} rows, seed {seed}": [job, *BOUNDS, "--first-seed", seed] for seed in (1, 2, 3)
+        },
+        f"One run of `neat`, {rows:,} rows": [job, "--method", "neat", "--set", "generations=800"],
+        f"One run of `gra`, {10 * rows:,} rows": [longest, "--method", "gra", "--set", "generations=40"],
     }
     for name, study in studies.items():
-        turns = [[run_study(count, *study).seconds for count in (1, 2)] for _ in range(repeats)]
-        times = [min(column) for column in zip(*turns, strict=True)]
-        plans = [planned(count, *study) for count in (1, 2)]
-        errors = ", ".join(f"{plan / real - 1:+.0%}" for plan, real in zip(plans, times, strict=True))
-        yield [name, *times, times[0] / times[1], *plans, errors]
+        layouts = (1, 1), (2, 1), (1, 2)
+        turns = [
+            [run_study(count, *study, threads=each).seconds for count, each in layouts]
+            for _ in range(repeats)
+        ]
+        alone, on_ranks, on_threads = (min(column) for column in zip(*turns, strict=True))
+        errors = (f"{planned(count, *study) / real - 1:+.0%}" for count, real in ((1, alone), (2, on_ranks)))
+        yield [name, alone, alone / on_ranks, alone / on_threads, ", ".join(errors)]
 
 
 def idle(folder: Path, scale: float, repeats: int) -> Rows:

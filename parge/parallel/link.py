@@ -4,6 +4,7 @@ import queue
 import threading
 import time
 
+from parge.parallel.balance import Balance
 from parge.parallel.hand_out import HandOut
 from parge.parallel.messages import MASTER, Answer, Journaled
 from parge.parallel.mpi.transport import Envelope, Transport
@@ -26,6 +27,7 @@ class Link:
         self.helpers: tuple[int, ...] = ()  # of the current task
         self.ready: set[tuple[int, int]] = set()  # helpers and the cases that they can work on
         self.hand_out: HandOut | None = None
+        self.balance = Balance()  # it outlasts a task
         self._lock = threading.Lock()
         self._run: Run | None = None
         self._problem: Problem | None = None

@@ -10,7 +10,7 @@ import numpy as np
 
 from parge.study.study import RunKey
 
-ROUND_TRIP = 0.0012  # seconds for a share to reach a rank that polls, and for its answer to come back
+ROUND_TRIP = 0.0007  # seconds for a share to reach a rank that polls, and for its answer to come back
 SHORTEST_SHARE = 0.002  # seconds of evaluation that pay for that
 SHORTEST_EPOCH = 0.02  # seconds between migrations that pay for a round trip through the master
 SHORTEST_SLICE = 0.25

@@ -10,7 +10,7 @@ import numpy as np
 from parge.parallel.hand_out import HandOut, new_ticket
 from parge.parallel.link import Link
 from parge.parallel.messages import Compute, Report, Share
-from parge.parallel.policy import ROUND_TRIP, SHORTEST_SHARE
+from parge.parallel.policy import SHORTEST_SHARE
 from parge.problems.evaluator import Computable, Evaluated, Evaluator, Request
 from parge.study.advance import Interrupted, PauseRule, advance
 from parge.study.loaded_study import LoadedStudy
@@ -131,14 +131,16 @@ class TaskRunner(Evaluator, PauseRule):
     def evaluate(self, problem: Computable, request: Request) -> np.ndarray:
         if not self._assignment.helpers:
             return super().evaluate(problem, request)
-        transport, ticket = self._link.transport, new_ticket()
+        transport, balance, ticket = self._link.transport, self._link.balance, new_ticket()
         helpers = self._link.ready_helpers(self._key.case)
-        own, *others = request.shares(1 + len(helpers), SHORTEST_SHARE / 2, ROUND_TRIP)
-        helpers = helpers[: len(others)]
+        if not (helpers := helpers[: request.share_count(1 + len(helpers), SHORTEST_SHARE / 2) - 1]):
+            return super().evaluate(problem, request)
+        own, *others = request.shares(balance.parts(request.operation, 1 + len(helpers)))
         for rank, share in zip(helpers, others, strict=True):
             transport.send(rank, Share(ticket, self._key, share))
             self._report.shares[rank] = self._report.shares.get(rank, 0) + 1
-        values = super().evaluate(problem, own)
+        transport.flush()
+        values, seconds = self.with_seconds(super().evaluate, problem, own)
         answers: dict[int, tuple[np.ndarray, float]] = {}
         while any(rank not in answers and rank in self._link.helpers for rank in helpers):
             source, answer = transport.wait_for(self._link.answers)
@@ -146,6 +148,8 @@ class TaskRunner(Evaluator, PauseRule):
                 if answer.error:
                     raise RuntimeError(answer.error)
                 answers[source] = answer.values, answer.seconds
+        if len(answers) == len(helpers):
+            balance.learn(request.operation, seconds, [answers[rank][1] for rank in helpers])
         for rank, share in zip(helpers, others, strict=True):
             if rank not in answers:  # it was withdrawn
                 answers[rank] = super().evaluate(problem, share), 0.0

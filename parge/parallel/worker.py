@@ -35,7 +35,7 @@ from parge.parallel.messages import (
 )
 from parge.parallel.mpi.transport import Envelope, Transport
 from parge.parallel.signals import StopFlag
-from parge.problems.evaluator import Evaluator, timed
+from parge.problems.evaluator import Evaluator
 from parge.study.loaded_study import LoadedStudy
 
 
@@ -170,8 +170,8 @@ class Worker:
             if self.loaded.study.cases[share.key.case].is_objective:
                 evaluated = evaluator.evaluate_here(self.loaded.prepared(share.key), share.request)
                 return Answer(share.ticket, evaluated if self._link.trusts(evaluated) else None)
-            values, seconds = timed(evaluator.evaluate, self.loaded.prepared(share.key), share.request)
-            return Answer(share.ticket, values, seconds + evaluator.helped_seconds)
+            problem = self.loaded.prepared(share.key)
+            return Answer(share.ticket, *evaluator.with_seconds(evaluator.evaluate, problem, share.request))
         except Exception:
             where = f"rank {self.transport.rank} on {socket.gethostname()}"
             return Answer(share.ticket, None, error=f"{where} failed on its share:\n{traceback.format_exc()}")

@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -23,14 +23,15 @@ class Request(NamedTuple):
     arguments: tuple[Any, ...]
     seconds: float  # a rough estimate
 
-    def shares(self, most: int, shortest: float, lead: float = 0.0) -> list["Request"]:
-        """The first is longer than the others by `lead` seconds, which their messages take."""
-        items = len(self.items)
-        count = min(most, items, int(self.seconds / shortest))
-        if count < 2:
+    def share_count(self, most: int, shortest: float) -> int:
+        return max(1, min(most, len(self.items), int(self.seconds / shortest)))
+
+    def shares(self, parts: Sequence[float]) -> list["Request"]:
+        """In proportion to `parts`, with at least an item each."""
+        if len(parts) == 1:
             return [self]
-        extra = min(items - count, round(items * min(lead / self.seconds, 1 / count)))
-        ends = [0, *(extra + (items - extra) * share // count for share in range(1, count + 1))]
+        items, spare = len(self.items), (len(self.items) - len(parts)) / sum(parts)
+        ends = [count + round(spare * part) for count, part in enumerate(accumulate(parts, initial=0.0))]
         return [
             self._replace(items=self.items[first:end], seconds=self.seconds * (end - first) / items)
             for first, end in pairwise(ends)
@@ -72,11 +73,17 @@ class Evaluator:
         kernel, arguments = problem.kernel(request)
         if self.threads == 1:
             return kernel(request.items, *arguments)
-        own, *others = request.shares(self.threads, _SHORTEST_THREAD_SHARE)
+        own, *others = request.shares([1.0] * request.share_count(self.threads, _SHORTEST_THREAD_SHARE))
         pending = [
             thread_pool(self.threads - 1).submit(timed, kernel, share.items, *arguments) for share in others
         ]
         return self.gathered(kernel(own.items, *arguments), (share.result() for share in pending))
+
+    def with_seconds(self, work: Kernel, *arguments: Any) -> tuple[Any, float]:
+        """Those of this thread, and of any that help it."""
+        helped = self.helped_seconds
+        values, seconds = timed(work, *arguments)
+        return values, seconds + self.helped_seconds - helped
 
     def width(self, seconds: float) -> int:
         """Among how many it would divide work that is handed out and takes this long."""

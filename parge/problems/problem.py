@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import numpy as np
 
 from parge.problems.counter import BudgetSpent, EvaluationCounter
-from parge.problems.evaluator import Evaluated, Evaluator, Kernel, Request, timed
+from parge.problems.evaluator import Evaluated, Evaluator, Kernel, Request
 from parge.problems.journal import MOST_RECORDS, NUMBER, SECONDS, VALUE, Lane, checksums
 
 BOX_WORK = 0.06  # about what the shortcuts leave of evaluating every sample in full
@@ -95,7 +95,7 @@ class Problem(ABC):
 
     def _evaluate_rows(self, points: np.ndarray, rows: np.ndarray, first: int, record: Record) -> None:
         """Those that the journal lacks. The first of `points` is evaluation number `first`."""
-        record(rows, Evaluated(*self._timed(lambda: self._losses(points[rows]))))
+        record(rows, Evaluated(*self.evaluator.with_seconds(lambda: self._losses(points[rows]))))
 
     def _journaled_vector(self, point: np.ndarray, evaluate: Callable[[], np.ndarray]) -> np.ndarray:
         """The next evaluation, which gives several numbers."""
@@ -105,15 +105,10 @@ class Problem(ABC):
         if len(known := lane.recall(number, checks)):
             self.evaluator.helped_seconds += known[:, SECONDS].sum()
             return known[:, VALUE].copy()
-        values, seconds = self._timed(evaluate)
+        values, seconds = self.evaluator.with_seconds(evaluate)
         if len(lane.journal) < MOST_RECORDS:
             lane.record_vector(number, checks[0], values, seconds)
         return values
-
-    def _timed(self, evaluate: Callable[[], np.ndarray]) -> tuple[np.ndarray, float]:
-        helped = self.evaluator.helped_seconds
-        values, seconds = timed(evaluate)
-        return values, seconds + self.evaluator.helped_seconds - helped
 
     def _record(self, evaluations: int, loss: float, point: np.ndarray | None = None) -> None:
         self.evaluator.check()

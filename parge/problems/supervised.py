@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from parge.network.architecture import OUTPUT_WORK, UNIT_WORK, Network, graph_seconds
-from parge.network.kernels.boxes import E_MIN, box_extremes, combined, sampled
+from parge.network.kernels.boxes import E_MIN, box_extremes, combined, first_losses, sampled
 from parge.network.kernels.compiled import compile_kernels
 from parge.network.kernels.forward import UNITS_AT_ONCE
 from parge.network.kernels.gradient import chunk_count, gradients
@@ -23,6 +23,8 @@ from parge.problems.problem import BOX_WORK, GRADIENT_WORK, Problem, ProblemSize
 from parge.problems.training_rows import InnerFold, TrainingRows
 
 _FIRST_BOX_WORK = 0.2  # it has no other to share its units with
+_FIRST_SAMPLE_WORK = 0.1  # of a generation of boxes
+_WORTH_TWO_ROUNDS = 0.04  # seconds for one, from which its shares should not each repeat that sample
 _MOST_OUTPUTS = 1 << 20  # that are held at once
 _LONGEST_SEARCH = 0.2  # seconds that a compiled search runs before parge looks for a stop
 _SHARED_SEARCH = 4e-4  # seconds for a batch of its trials, from which threads and ranks repay Python's cost
@@ -41,7 +43,7 @@ def _kernels_of(network: Network) -> tuple[dict[str, Kernel], Any]:
     """By operation, with the shape that they take."""
     if network.shallow:
         shallow = {"losses": losses, "boxes": box_extremes, "gradients": gradients, "outputs": outputs_of}
-        return shallow | {"variants": variant_terms}, network.sizes
+        return shallow | {"variants": variant_terms, "first losses": first_losses}, network.sizes
     from parge.network.kernels import layered  # compiled only for a study that needs it
 
     return layered.OPERATIONS, layered.shape_of(network)
@@ -146,12 +148,10 @@ class SupervisedProblem(Problem):
         return losses
 
     def search(self, kernel: Any, point: np.ndarray, *arguments: Any) -> Any:
-        network, evaluator, seconds = self.network, self.evaluator, self.size.loss_seconds
+        network, seconds = self.network, self.size.loss_seconds
         source: Any
         if not network.shallow:  # its losses take long enough to hide the cost of Python
-            ahead = (
-                evaluator.threads * evaluator.width(seconds / _KEPT_TRIALS) if seconds > _SHARED_SEARCH else 1
-            )
+            ahead = self._workers if seconds > _SHARED_SEARCH else 1
             kernel, source = kernel.py_func, lambda *trials: self._losses(variants(*trials))
         else:
             ahead, work = _trials_at_once(network)
@@ -191,10 +191,18 @@ class SupervisedProblem(Problem):
     def _uniforms(self, samples: int) -> np.ndarray:
         return np.random.default_rng(self.seed).random((samples, self.variables), np.float32)
 
-    def _box_extremes(self, boxes: np.ndarray, uniforms: np.ndarray, *options: Any) -> np.ndarray:
-        each = BOX_WORK * len(boxes) + _FIRST_BOX_WORK if self.network.shallow else len(boxes)
-        work = each * len(uniforms)
-        return combined(self._evaluate("boxes", np.arange(len(uniforms)), work, boxes, uniforms, *options))
+    def _box_extremes(
+        self, boxes: np.ndarray, uniforms: np.ndarray, order: np.ndarray, abandon: bool
+    ) -> np.ndarray:
+        shallow, samples, to_beat = self.network.shallow, np.arange(len(uniforms)), None
+        work = (BOX_WORK * len(boxes) + _FIRST_BOX_WORK if shallow else len(boxes)) * len(samples)
+        if shallow and abandon and work * self.size.loss_seconds > _WORTH_TWO_ROUNDS and self._workers > 1:
+            to_beat = self._evaluate("first losses", boxes, _FIRST_SAMPLE_WORK * work, uniforms, order)
+        return combined(self._evaluate("boxes", samples, work, boxes, uniforms, order, abandon, to_beat))
+
+    @property
+    def _workers(self) -> int:
+        return self.evaluator.threads * self.evaluator.width(math.inf)
 
     def _evaluate(self, operation: str, items: np.ndarray, work: float, *arguments: Any) -> np.ndarray:
         arguments = self.phase, self._subset, self.decay, *arguments

@@ -9,7 +9,7 @@ from studies import KEY, finish, lengths, loaded_for, problem_of
 from parge.data import preparation
 from parge.data.dataset import Dataset, Feature, Schema
 from parge.network.kernels import forward
-from parge.problems import designs, supervised, table_case, training_rows
+from parge.problems import designs, evaluator, supervised, table_case, training_rows
 
 
 def test_a_copy_gives_way_in_the_next_phase_but_not_within_one(monkeypatch):
@@ -37,6 +37,8 @@ def test_the_ways_of_a_large_table_give_the_results_of_a_small_one(method, monke
         (designs, "KEPT_BYTES", 0),
         (designs, "_SCORED_AT_ONCE", 30),
         (supervised, "_SHARED_SEARCH", 0),
+        (supervised, "_WORTH_TWO_ROUNDS", 0),
+        (evaluator, "_SHORTEST_THREAD_SHARE", 1e-9),
     ]:
         monkeypatch.setattr(module, name, value)
     result = finish(loaded_for(method, settings, "wdbc", threads=2))

@@ -40,21 +40,36 @@ def box_extremes(
     uniforms: np.ndarray,
     order: np.ndarray,
     abandon: bool,
+    to_beat: np.ndarray | None = None,
 ) -> np.ndarray:
     """1 x boxes x (E_min, E_max, best sample), over some of the samples. With `abandon`, E_max is NaN.
 
     Work is shared out by samples, since parted boxes could not share their units. `order` is that in
-    which to try them. Every share begins with its first, the likeliest winner, to have a low loss to beat.
+    which to try them. Every share begins with its first, the likeliest winner, to have a low loss to beat,
+    unless `to_beat` has that sample's losses already.
     """
-    if len(samples) < len(order):
+    first = order[0]
+    if len(samples) < len(order) or to_beat is not None:
         chosen = np.zeros(len(order), bool)
-        chosen[samples] = chosen[order[0]] = True
+        chosen[samples], chosen[first] = True, to_beat is None
         order = order[chosen[order]]
+    result = np.empty((len(boxes), 3))
+    result[:] = np.inf, np.nan if abandon else 0.0, first
+    if to_beat is not None:
+        result[:, E_MIN] = to_beat
     intervals = _unit_intervals(boxes, sizes)
     distinct = Distinct(*intervals.shape)
     units = distinct.number(intervals)
     intervals = distinct.rows[: distinct.count]
-    return _extremes(boxes, units, intervals, rows, sizes, decay, uniforms, order, abandon)[None]
+    _extremes(boxes, units, intervals, rows, sizes, decay, uniforms, order, abandon, result)
+    return result[None]
+
+
+def first_losses(
+    boxes: np.ndarray, rows: np.ndarray, sizes: Sizes, decay: float, uniforms: np.ndarray, order: np.ndarray
+) -> np.ndarray:
+    """The first sample's loss in each box. This work is shared out by boxes."""
+    return box_extremes(order[:1], rows, sizes, decay, boxes, uniforms, order, True)[0, :, E_MIN]
 
 
 def combined(shares: np.ndarray) -> np.ndarray:
@@ -99,7 +114,10 @@ def _units_of(
     return found
 
 
-@kernel(f"(f4[:, :, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], {SIZES}, f8, f4[:, ::1], i8[::1], b1)")
+_BOXES = "f4[:, :, ::1], i8[::1], f4[:, ::1]"  # with their units, and the intervals of those
+
+
+@kernel(f"({_BOXES}, f4[:, :, ::1], {SIZES}, f8, f4[:, ::1], i8[::1], b1, f8[:, ::1])")
 def _extremes(
     boxes: np.ndarray,
     units: np.ndarray,
@@ -110,13 +128,10 @@ def _extremes(
     uniforms: np.ndarray,
     order: np.ndarray,
     abandon: bool,
-) -> np.ndarray:
+    result: np.ndarray,
+) -> None:
     inputs, hidden, outputs, _ = sizes
     stride, count, distinct = outputs + inputs + 1, len(boxes), len(intervals)
-    result = np.empty((count, 3))
-    for box in range(count):
-        result[box, E_MIN], result[box, BEST_SAMPLE] = np.inf, 0
-        result[box, E_MAX] = np.nan if abandon else 0.0
     table, biases = np.empty(distinct * stride, np.float32), np.empty(count * outputs, np.float32)
     activations, predictions = scratch(distinct, rows), scratch(outputs, rows)
     penalties, partial = np.zeros(distinct), np.empty(count)
@@ -165,4 +180,3 @@ def _extremes(
                 result[box, E_MIN], result[box, BEST_SAMPLE] = loss, sample
             if loss > result[box, E_MAX]:
                 result[box, E_MAX] = loss
-    return result

@@ -4,6 +4,7 @@ import itertools
 import math
 import pickle
 import queue
+import threading
 import time
 from collections import defaultdict, deque
 from typing import Any, NamedTuple, TypeVar
@@ -58,6 +59,9 @@ class Transport:
     def send(self, destination: int, message: Any) -> None:
         self._events.put(Envelope(self.rank, message))
 
+    def flush(self) -> None:
+        """On the computing thread: leave the core to the main thread until it has begun the sends so far."""
+
     def announce(self, key: RunKey) -> None:
         """Say which run is about to be computed, to anyone who would outlive its crash."""
 
@@ -107,6 +111,10 @@ class MpiTransport(Transport):
             self._packed = (message, content) if getattr(message, "shared", False) else self._packed
         self._events.put(_Outgoing(destination, content))
 
+    def flush(self) -> None:
+        self._events.put(reached := threading.Event())
+        reached.wait(_LONGEST_PAUSE["master"])
+
     def wait_for(self, envelopes: "queue.SimpleQueue[T]") -> T:
         self._computing = False
         self._events.put(None)  # polling starts afresh
@@ -130,7 +138,9 @@ class MpiTransport(Transport):
             self._active, pause = time.monotonic(), 0.0
             if isinstance(event, Envelope):
                 return event
-            if event is not None:
+            if isinstance(event, threading.Event):
+                event.set()
+            elif event is not None:
                 self._start_sending(event)
 
     def _pause(self) -> float:
@@ -169,7 +179,7 @@ class MpiTransport(Transport):
 
     def _poll(self) -> tuple[int, bytes | bytearray] | None:
         self._finish_sending()
-        while probed := self._probe() or (self.awaited and self._probe()):  # one may only fetch a message
+        while probed := self._probe() or self._probe():  # the first may only fetch a message
             source, piece = self._status.Get_source(), bytearray(self._status.Get_count(self._mpi.BYTE))
             self._arriving.setdefault(source, deque()).append((probed.Irecv([piece, self._mpi.BYTE]), piece))
             self.heard.add(source)
