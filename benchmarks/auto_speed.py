@@ -138,10 +138,8 @@ def jax_steps(design: Design, sizes: list[int], inputs: np.ndarray, targets: np.
         layers = jax.tree.map(lambda w, m, v: w - 1e-3 * m / (jnp.sqrt(v) + 1e-8), layers, means, squares)
         return (layers, means, squares), None
 
-    loop, batches = (
-        jax.jit(lambda *arguments: jax.lax.scan(step, *arguments)),
-        rng.integers(ROWS, size=(STEPS, design.batch)),
-    )
+    loop = jax.jit(lambda *arguments: jax.lax.scan(step, *arguments))
+    batches = rng.integers(ROWS, size=(STEPS, design.batch))
     return lambda: jax.block_until_ready(loop((first, zeros, zeros), batches))
 
 

@@ -1,6 +1,6 @@
 """Kill a study at random moments, resume it on random rank counts, and compare it with an undisturbed one.
 
-Run: python benchmarks/kills.py [--kills 50] [--most-ranks 6] [--seed 1]
+Run, with the test extra: python benchmarks/kills.py [--kills 50] [--most-ranks 6] [--seed 1]
 """
 
 import argparse
@@ -12,23 +12,25 @@ import tempfile
 import time
 from pathlib import Path
 
-import h5py
 import psutil
+from support import PARGE, launcher
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from studies import stored
 
 import parge
 from parge.store.lock import writer_is_alive
 
-MPIRUN = Path(sys.executable).with_name("mpirun")
 STUDY = "iris wine --method ge-bounds --method ga --folds 2 --islands 3 --set migrate_every=3"
 SIZES = "--set population=60 --set generations=60 --set samples=10 --set polish_iterations=20"
 LONGEST_LIFE = 0.4  # seconds after a launch's first saved progress
 
 
 def launch(ranks: int, folder: Path, seeds: int) -> psutil.Popen:
-    words = [sys.executable, "-m", "parge", "run", *STUDY.split(), *SIZES.split(), "--seeds", str(seeds)]
+    words = [*PARGE, "run", *STUDY.split(), *SIZES.split(), "--seeds", str(seeds)]
     words += ["--out", str(folder), "--checkpoint-every", "0.05"]
-    launcher = [str(MPIRUN), "-n", str(ranks)] if ranks > 1 else []
-    return psutil.Popen([*launcher, *words], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+    return psutil.Popen([*launcher(ranks), *words], stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
 
 
 def wait_for_saves(process: psutil.Popen, folder: Path, count: int) -> None:
@@ -55,14 +57,6 @@ def kill(process: psutil.Popen, folder: Path, rng: random.Random) -> bool:
     return status != 0
 
 
-def results(folder: Path) -> dict[str, str]:
-    with h5py.File(folder / "results.h5") as file:
-        columns = [values for group in file.values() for values in group.values()]
-        return {
-            values.name: repr(values[()].tolist()) for values in columns if values.name != "/runs/seconds"
-        }
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kills", type=int, default=50)
@@ -87,7 +81,7 @@ def main() -> None:
         for ranks, folder in (rng.randint(1, arguments.most_ranks), killed), (1, undisturbed):
             if status := launch(ranks, folder, seeds).wait():
                 sys.exit(f"the {folder.name} study ended with status {status}")
-        if results(killed) != results(undisturbed):
+        if stored(killed) != stored(undisturbed):
             sys.exit(f"after {kills} kills, the results differ from the undisturbed study's")
         print(f"after {kills} kills, all {len(parge.load_results(killed))} runs equal the undisturbed ones")
 

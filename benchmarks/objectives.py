@@ -145,15 +145,8 @@ def busy(ranks=64):
                 f"seeds = {seeds}\n"
                 f"[settings]\npopulation = {population}\nmax_evaluations = {population * generations}"
             )
-            words = (
-                *support.launcher(ranks),
-                *support.PARGE,
-                "run",
-                folder / "job.toml",
-                "--out",
-                folder / "out",
-            )
-            seconds = support.measured(*words).seconds
+            run = "run", folder / "job.toml", "--out", folder / "out"
+            seconds = support.measured(*support.launcher(ranks), *support.PARGE, *run).seconds
             naps = np.loadtxt(folder / "naps")
         spans, loaded = naps[:, :2], max(naps[naps[:, 2] == pid, 0].min() for pid in set(naps[:, 2]))
         shares = (
