@@ -243,10 +243,10 @@ class EnsembleModel(Model):
         return _ENSEMBLE_BATCH
 
     def forward(self, inputs: np.ndarray) -> np.ndarray:
-        from parge.network.kernels.coding import coded
+        from parge.network.kernels.coding import coded, padded
         from parge.network.kernels.padded import padding_of
 
-        views = {kind: coded(inputs, tuple(coding)) for kind, coding in self.codings.items()}
+        views = {kind: coded(inputs, padded(coding)) for kind, coding in self.codings.items()}
         rows, mean = np.arange(len(inputs)), np.zeros((len(inputs), self.output_head.outputs))
         for design, network, weights, share in self.members:
             padding = padding_of(network)

@@ -10,7 +10,7 @@ import numpy as np
 from parge.network.codings import KEPT_BYTES, coding_of, knots_of
 from parge.network.design import Design
 from parge.network.kernels.batches import BETAS, train
-from parge.network.kernels.coding import PlainCoding, coded
+from parge.network.kernels.coding import PaddedCoding, coded, padded
 from parge.network.kernels.padded import Padding, padding_of
 from parge.problems.supervised import SupervisedProblem
 from parge.problems.training_rows import InnerFold, TrainingRows
@@ -30,7 +30,8 @@ class DesignProblem(SupervisedProblem):
         with np.errstate(over="ignore"):
             wanted = rows.row_weights[:, None], rows.network.head.wanted(rows.targets)
             self._wanted = np.concatenate(wanted, axis=1, dtype=np.float32)
-        self._coding_of = cache(lambda kind: tuple(coding_of(knots, kind)))
+        self._width_of = cache(lambda kind: len(coding_of(knots, kind).source))
+        self._coding_of = cache(lambda kind: padded(coding_of(knots, kind)))
         self._coded: dict[int, np.ndarray] = {}
         self._sides: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
         self._lock = threading.Lock()
@@ -56,7 +57,7 @@ class DesignProblem(SupervisedProblem):
         return self._sides[fold, folds]
 
     def padding(self, design: Design) -> Padding:
-        return padding_of(design.network(len(self._coding_of(design.coding)[0]), self.classes))
+        return padding_of(design.network(self._width_of(design.coding), self.classes))
 
     def untrained(self, design: Design, rng: np.random.Generator) -> np.ndarray:
         """Padded weights, and then Adam's two moments."""
@@ -94,7 +95,7 @@ class DesignProblem(SupervisedProblem):
     def _passes(self, rows: int) -> int:
         return -(-rows // len(self.rows))
 
-    def _source(self, design: Design) -> tuple[np.ndarray, np.ndarray, PlainCoding]:
+    def _source(self, design: Design) -> tuple[np.ndarray, np.ndarray, PaddedCoding]:
         inputs, coding = self.rows.inputs, self._coding_of(design.coding)
         with self._lock:
             if design.coding not in self._coded:

@@ -11,7 +11,7 @@ from parge.network.architecture import Network
 from parge.network.codings import MOST_RAMPS, RANKS, STANDARD, coding_of, knots_of
 from parge.network.design import Design, designs_in, table_of
 from parge.network.kernels.batches import BETAS
-from parge.network.kernels.coding import coded
+from parge.network.kernels.coding import coded, padded
 from parge.problems.designs import DesignProblem
 from parge.problems.supervised import SupervisedProblem
 from parge.problems.training_rows import TrainingRows
@@ -84,7 +84,7 @@ def test_an_evaluation_is_a_pass_over_the_rows():
 def test_the_codings_of_an_even_column_and_an_indicator():
     inputs = np.column_stack([np.arange(25.0), np.arange(25) == 3])
     standard, ranks, ramps = (
-        coded(inputs, tuple(coding_of(knots_of(inputs), kind))) for kind in (STANDARD, RANKS, 4)
+        coded(inputs, padded(coding_of(knots_of(inputs), kind))) for kind in (STANDARD, RANKS, 4)
     )
     np.testing.assert_allclose(standard[:, :2], inputs * [1, 2], atol=1e-6)
     assert ranks[[0, 12, 24], 0] == pytest.approx([-2.0537, 0, 2.0537], abs=1e-4)
@@ -99,7 +99,7 @@ def test_the_codings_of_an_even_column_and_an_indicator():
 )
 def test_every_coding_is_finite_and_never_falls(inputs, kind):
     wider = np.sort(np.concatenate([inputs, np.full((2, inputs.shape[1]), [[-1e100], [1e100]])]), axis=0)
-    values = coded(wider, tuple(coding_of(knots_of(inputs), kind)))
+    values = coded(wider, padded(coding_of(knots_of(inputs), kind)))
     assert np.isfinite(values).all() and (np.diff(values, axis=0) >= 0).all()
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from parge.network.kernels.coding import CODING, PlainCoding, code_row
+from parge.network.kernels.coding import CODING, PaddedCoding, code_row, gather_row
 from parge.network.kernels.compiled import inlined, kernel
 from parge.network.kernels.dense import SHAPE, Shape, Vectors, activated, add_product, dot, head_loss
 from parge.network.kernels.forward import head_deltas, scratch
@@ -14,6 +14,7 @@ from parge.network.kernels.lanes import (
     filled,
     fma,
     load,
+    prefetch,
     sqrt,
     store,
     total,
@@ -46,6 +47,30 @@ def _below(random: np.ndarray, limit: int) -> Any:
     """From the high half of Knuth's 64-bit linear congruential generator."""
     random[0] = random[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
     return np.int64((random[0] >> np.uint64(32)) * np.uint64(limit) >> np.uint64(32))
+
+
+@inlined
+def _take_rows(
+    values: np.ndarray,
+    rows: np.ndarray,
+    count: int,
+    inputs: np.ndarray,
+    uncoded: np.ndarray,
+    coding: PaddedCoding,
+    gathered: np.ndarray,
+) -> None:
+    if len(inputs):
+        for lane in range(count):
+            take_row(values, lane, inputs, rows[lane])
+        return
+    width = len(coding[0])
+    for lane in range(count):
+        for j in range(0, uncoded.shape[1] + 7, 8):
+            prefetch(uncoded, rows[lane] * uncoded.shape[1] + j)
+    for lane in range(count):
+        gather_row(uncoded, rows[lane], coding, gathered, lane * width)
+    for lane in range(count):
+        code_row(gathered, lane * width, coding, values, MARGIN + lane * (width + MARGIN))
 
 
 @inlined
@@ -199,7 +224,7 @@ def train(
     saved: np.ndarray,
     shape: Shape,
     decayed: np.ndarray,
-    source: tuple[np.ndarray, np.ndarray, PlainCoding],
+    source: tuple[np.ndarray, np.ndarray, PaddedCoding],
     wanted: np.ndarray,
     rows: np.ndarray,
     rates: np.ndarray,
@@ -218,7 +243,8 @@ def train(
     their coding. If the first are empty, each row is coded as it is drawn.
     """
     (table, activation, head), (inputs, uncoded, coding) = shape, source
-    coding_spare = np.empty((2, len(coding[0])))
+    width = len(coding[0])
+    drawn, gathered = np.empty(LANES, np.int64), scratch(width, uncoded)
     size, outputs, last = len(saved) // 3, table[-1, UNITS], len(table) - 2
     state, gradient = scratch(3 * size // LANES, inputs), scratch(size // LANES, inputs)
     values, slopes = scratch(table[-1, VALUES] // LANES, inputs), scratch(table[-1, VALUES] // LANES, inputs)
@@ -252,13 +278,10 @@ def train(
                 row = rows[other]
                 rows[other], rows[np.uintp(place)] = rows[np.uintp(place)], row
                 place = place + 1 if place + 1 < len(rows) else 0
-                if len(inputs):
-                    take_row(values, lane, inputs, row)
-                else:
-                    own = values[table[0, VALUES] + lane * (table[0, PADDED] + MARGIN) :]
-                    code_row(uncoded[np.uintp(row)], coding, coding_spare, own)
+                drawn[lane] = row
                 for k in range(outputs + 1):
                     targets[np.uintp(k * LANES + lane)] = wanted[np.uintp(row), k]
+            _take_rows(values, drawn, count, inputs, uncoded, coding, gathered)
             store(targets, 0, load(targets, 0) * filled(targets, 1 / batch))
             for layer in range(1, last + 1):
                 weigh(state, table, layer, values, count)

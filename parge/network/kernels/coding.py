@@ -2,33 +2,46 @@
 
 import numpy as np
 
+from parge.network.codings import Coding
 from parge.network.kernels.compiled import inlined, kernel
-from parge.network.kernels.lanes import LANES
+from parge.network.kernels.forward import scratch
+from parge.network.kernels.lanes import LANES, larger, load, narrowed, smaller, store
 
 CODING = "Tuple((i8[::1], f8[::1], f8[:, ::1], f8[:, ::1], f8[:, ::1]))"
 
-PlainCoding = tuple[np.ndarray, ...]  # the fields of a `Coding`
+PaddedCoding = tuple[np.ndarray, ...]
+
+
+def padded(coding: Coding) -> PaddedCoding:
+    """To whole vectors, with inputs that are always 0."""
+    spare = -len(coding.source) % LANES
+    return tuple(np.pad(part, [(0, 0)] * (part.ndim - 1) + [(0, spare)]) for part in coding)
 
 
 @inlined
-def code_row(inputs: np.ndarray, coding: PlainCoding, spare: np.ndarray, out: np.ndarray) -> None:
-    """`spare` has room for two coded rows."""
-    source, offset, low, high, slope = coding
-    values, sums = spare[0], spare[1]
+def gather_row(inputs: np.ndarray, row: int, coding: PaddedCoding, gathered: np.ndarray, at: int) -> None:
+    """The input that each coded one is made from."""
+    source = coding[0]
     for j in range(len(source)):
-        values[j], sums[j] = inputs[np.uintp(source[j])], offset[j]
-    for piece in range(len(low)):
-        for j in range(len(source)):
-            sums[j] += slope[piece, j] * (min(max(values[j], low[piece, j]), high[piece, j]) - low[piece, j])
-    for j in range(len(source)):
-        out[j] = sums[j]
+        gathered[np.uintp(at + j)] = inputs[np.uintp(row), np.uintp(source[j])]
+
+
+@inlined
+def code_row(gathered: np.ndarray, at: int, coding: PaddedCoding, out: np.ndarray, to: int) -> None:
+    _, offset, low, high, slope = coding
+    for j in range(0, len(offset), LANES):
+        value, total = load(gathered, at + j), load(offset, j)
+        for place in range(j, low.size, len(offset)):
+            lowest = load(low, place)
+            total = total + load(slope, place) * (smaller(larger(value, lowest), load(high, place)) - lowest)
+        store(out, to + j, narrowed(total))
 
 
 @kernel(f"(f8[:, ::1], {CODING})")
-def coded(inputs: np.ndarray, coding: PlainCoding) -> np.ndarray:
-    """The columns are padded to whole vectors."""
-    count = len(coding[0])
-    result, spare = np.zeros((len(inputs), -(-count // LANES) * LANES), np.float32), np.empty((2, count))
+def coded(inputs: np.ndarray, coding: PaddedCoding) -> np.ndarray:
+    width = len(coding[0])
+    result, gathered = np.empty((len(inputs), width), np.float32), scratch(width // LANES, inputs)
     for row in range(len(inputs)):
-        code_row(inputs[row], coding, spare, result[row])
+        gather_row(inputs, row, coding, gathered, 0)
+        code_row(gathered, 0, coding, result, row * width)
     return result

@@ -159,6 +159,21 @@ def store(typing: Any, array: Any, offset: Any, value: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, offset: Any) -> Any:
+    """Start to bring a flat offset's cache line from memory. It may lie past the end."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, arguments), cgutils.voidptr_t)
+        options = [cgutils.int32_t(value) for value in (0, 3, 1)]  # to read, into every cache, as data
+        shape = ir.FunctionType(ir.VoidType(), [value.type for value in (address, *options)])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, shape, "llvm.prefetch.p0"), [address, *options]
+        )
+
+    return types.void(array, types.intp), emit
+
+
+@intrinsic
 def broadcast(typing: Any, array: Any, offset: Any) -> Any:
     """The one number at a flat offset, in every lane."""
 
@@ -187,6 +202,18 @@ def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
 @intrinsic
 def larger(typing: Any, a: Any, b: Any) -> Any:
     return a(a, a), _emitting(lambda builder, x, y: _limited(builder, x, "<", y))
+
+
+@intrinsic
+def smaller(typing: Any, a: Any, b: Any) -> Any:
+    return a(a, a), _emitting(lambda builder, x, y: _limited(builder, x, ">", y))
+
+
+@intrinsic
+def narrowed(typing: Any, x: Any) -> Any:
+    """Rounded from float64 to float32."""
+    single = ir.VectorType(ir.FloatType(), LANES)
+    return Lanes(types.float32)(x), _emitting(lambda builder, value: builder.fptrunc(value, single))
 
 
 @intrinsic
