@@ -19,7 +19,7 @@ import parge
 from parge.data.catalogue import paper
 from parge.data.load import load, source_for
 
-METHODS = ["auto", "ge-plus", "ge-bounds", "ga", "gra", "pso", "de", "cma-es", "l-shade", "neat"]
+METHODS = ["auto", "ge-plus", "ge-bounds", "ga", "gra", "pso", "de", "cma-es", "snes", "l-shade", "neat"]
 METHODS += ["adam", "rprop", "lbfgs", "forest", "boosting"]
 ABLATIONS = {
     "ge-bounds without step 2": {"name": "ge-bounds", "without": ["box"]},

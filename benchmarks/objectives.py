@@ -18,7 +18,7 @@ from parge.problems.objectives import bbob
 
 JOBS = Path(__file__).parents[1] / "jobs"
 FUNCTIONS = [f"bbob/f{number}-d10" for number in range(1, 25)]
-METHODS = ["cma-es", "l-shade", "ge-bounds", "ga", "gra", "pso", "de"]
+METHODS = ["cma-es", "l-shade", "snes", "ge-bounds", "ga", "gra", "pso", "de"]
 INSTANCES, BUDGET = 3, 20_000
 THRESHOLDS = {"gym/CartPole-v1": 475, "gym/Acrobot-v1": -100}
 

@@ -198,7 +198,7 @@ def compare(path: Path, size: Size, repeats: int) -> tuple[list[Any], ...]:
 
     few = best_of_jax((5, SMALL_POPULATION), SMALL_POPULATION)
     their_ga, theirs = evosax_searches(with_jax, few, problem.variables)
-    searches = [parge_search(path, size, method) for method in ("ga", "cma-es", "pso", "de")]
+    searches = [parge_search(path, size, method) for method in ("ga", "snes", "cma-es", "pso", "de")]
 
     def race(*teams: list[Search]) -> list[Any]:
         """To the lowest loss that each team can reach."""

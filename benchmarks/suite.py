@@ -46,7 +46,7 @@ SIZES = {
 }
 KEY = RunKey(0, 0, 0, 1)
 BRIEF = ["--method", "lbfgs", "--set", "iterations=10"]  # leaves what surrounds the training
-FOR_OBJECTIVES, EVALUATIONS = ("cma-es", "l-shade", "ge-bounds", "ga", "gra", "pso", "de"), 20_000
+FOR_OBJECTIVES, EVALUATIONS = ("cma-es", "l-shade", "snes", "ge-bounds", "ga", "gra", "pso", "de"), 20_000
 MOST_WORKBOOK_CELLS = 1_000_000  # a larger one takes too long to write
 REPEAT_WITHIN = 1.0  # seconds; a longer item is timed once
 REPEATS = 3

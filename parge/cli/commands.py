@@ -10,7 +10,7 @@ from parge.cli import reading_options
 _DATA = "a file, a built-in set (iris, wine, wdbc, xor4) or paper/NAME"
 _METHODS = (
     "auto (default for tables), cma-es (default for objectives), ge-plus, ge-bounds, ga, gra, pso, de, "
-    "l-shade, adam, rprop, lbfgs, neat, or module:name"
+    "snes, l-shade, adam, rprop, lbfgs, neat, or module:name"
 )
 
 

@@ -22,6 +22,7 @@ from parge.methods.population.ga import GeneticAlgorithm
 from parge.methods.population.gra import GrassRoot
 from parge.methods.population.l_shade import LShade
 from parge.methods.population.pso import ParticleSwarm
+from parge.methods.population.snes import SeparableNes
 from parge.methods.recipe import Recipe, is_plugin
 from parge.methods.reference import Reference
 from parge.methods.stage import Stage
@@ -34,6 +35,7 @@ TRAINERS: dict[str, type[Stage]] = {
     "pso": ParticleSwarm,
     "de": DifferentialEvolution,
     "cma-es": CmaEs,
+    "snes": SeparableNes,
     "l-shade": LShade,
     "adam": Adam,
     "rprop": Rprop,
@@ -114,6 +116,7 @@ METHODS = {
     "pso": alone("pso"),
     "de": alone("de"),
     "cma-es": alone("cma-es"),
+    "snes": alone("snes"),
     "l-shade": alone("l-shade"),
     "adam": alone("adam"),
     "rprop": alone("rprop"),

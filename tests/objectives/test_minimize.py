@@ -13,7 +13,7 @@ from studies import command
 
 import parge
 
-METHODS = ["cma-es", "l-shade", "ge-bounds", "ga", "gra", "pso", "de", "lbfgs"]
+METHODS = ["cma-es", "l-shade", "snes", "ge-bounds", "ga", "gra", "pso", "de", "lbfgs"]
 BOX = [(-5, 5)] * 3
 
 

@@ -8,18 +8,16 @@ factor stands for the square root of the covariance, since it costs a twentieth 
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
+from parge.methods.population.distribution import CENTRES_KEPT, DistributionStage
 from parge.methods.settings.fields import MOST_MEMBERS, MOST_STEPS, setting
-from parge.methods.stage import SMALLEST_POPULATION, Context, PopulationStage, State, ranking
-from parge.problems.problem import ProblemSize
+from parge.methods.stage import Context, State, ranking
 
 _MARGIN = 0.03  # in which the fold is rounded, so that an optimum on a bound is a smooth one
 _LOSS_TOLERANCE, _STEP_TOLERANCE, _MOST_ELONGATION = 1e-12, 1e-14, 1e7
-_CENTRES_KEPT = 4
-_SIGMA, _WEIGHT_STEP = 0.2, 0.3
 
 
 class Rates(NamedTuple):
@@ -64,12 +62,10 @@ def rates(n: int, population: int, diagonal: bool) -> Rates:
 
 
 @dataclass(frozen=True)
-class CmaEs(PopulationStage):
-    """`vectors` holds the mean, the step's path and the covariance's. Islands search apart."""
+class CmaEs(DistributionStage):
+    """`vectors` holds the mean, the step's path and the covariance's."""
 
-    population: int | None = setting(None, SMALLEST_POPULATION, MOST_MEMBERS, kind=int)  # type: ignore[assignment]
     generations: int = setting(1000, 0, MOST_STEPS)
-    sigma: float | None = setting(None, 1e-12, 10, kind=float)  # of each interval's width
     restarts: int = setting(9, 0, 1000)
     diagonal_from: int = setting(300, 1, 10**9)  # variables
 
@@ -79,18 +75,7 @@ class CmaEs(PopulationStage):
         return self.step(self._begin(at, self.width(at.problem.size), 0, np.empty((0, at.box.shape[1]))), at)
 
     def _begin(self, at: Context, population: int, restarts: int, centres: np.ndarray) -> State:
-        (low, high), n = at.box.astype(np.float64), at.box.shape[1]
-        widths = np.where(high > low, high - low, 1)
-        # Large weights would saturate a network's units.
-        sigma = self.sigma or (
-            _SIGMA if at.problem.bounds is not None else min(_SIGMA, _WEIGHT_STEP / widths.mean())
-        )
-        if "weights" in at.given and not restarts:
-            mean = (at.first_weights() - low) / widths
-        elif at.problem.bounds is None:
-            mean = (at.problem.small_point(at.rng).clip(low, high) - low) / widths
-        else:
-            mean = at.rng.uniform(0.1, 0.9, n)
+        (mean, sigma), n = self.first_normal(at, afresh=restarts > 0), at.box.shape[1]
         identity = np.ones(n) if n >= self.diagonal_from else np.eye(n)
         return {
             "vectors": np.stack([mean, np.zeros(n), np.zeros(n)]),
@@ -104,7 +89,7 @@ class CmaEs(PopulationStage):
     def step(self, state: State, at: Context) -> State:
         sigma, population, restarts, age, over = state["scalars"].tolist()
         if over:
-            centres = np.vstack([_points(state["vectors"][:1], at.box), state["centres"]])[:_CENTRES_KEPT]
+            centres = self.centres(state, at)[:CENTRES_KEPT]
             larger = min(2 * int(population), MOST_MEMBERS)
             return self.step(self._begin(at, larger, int(restarts) + 1, centres), at)
         factor, mean = state["factor"], state["vectors"][0]
@@ -123,35 +108,11 @@ class CmaEs(PopulationStage):
     def finished(self, state: State) -> bool:
         return bool(state["scalars"][4] and state["scalars"][2] >= self.restarts)
 
-    def finish(self, states: list[State], at: Context) -> State:
-        """Under noise, a distribution's centre is better than any of its samples."""
-        centres = [
-            part for state in states for part in (_points(state["vectors"][:1], at.box), state["centres"])
-        ]
-        return super().finish(states, at) | {"centres": np.vstack(centres)[:_CENTRES_KEPT]}
-
-    def receive(self, state: State, migrants: State) -> State:
-        return state
-
-    def needs(self, state: State, last: int) -> int:
-        return 1
-
-    def width(self, size: ProblemSize) -> int:
-        return self.population or 4 + int(3 * math.log(size.variables))
-
-    @property
-    def batch(self) -> int:
-        return self.population or SMALLEST_POPULATION
-
-    @property
-    def nominal(self) -> int:
-        return (self.population or 16) * (self.generations + 1)
+    def centres(self, state: State, at: Context) -> np.ndarray:
+        return np.vstack([_points(state["vectors"][:1], at.box), state["centres"]])
 
     def bytes_per_weight(self, islands: int) -> int:
         return islands * 40 * (self.diagonal_from + (self.population or 100))
-
-    def within(self, budget: int) -> Self:
-        return super().within(budget) if self.population else self
 
 
 def _adapt(state: State, r: Rates, normals: np.ndarray, steps: np.ndarray, sigma: float, age: int) -> float:
