@@ -28,3 +28,7 @@ def test_utilities_fall_with_rank_and_sum_to_nothing():
 def test_it_learns_the_scales_of_an_ellipsoid():
     scales = np.logspace(0, 6, 20)
     assert parge.minimize(lambda x: scales @ (x - 1) ** 2, [(-5, 5)] * 20, "snes", 15_000).fun < 1e-8
+
+
+def test_it_leaves_a_plateau():
+    assert parge.minimize(lambda x: min(1.0, x @ x / 4), [(-5, 5)] * 2, "snes", 2000, sigma=1e-6).fun < 1e-6

@@ -11,6 +11,8 @@ from parge.methods.settings.fields import MOST_STEPS, setting
 from parge.methods.stage import Context, State, ranking
 from parge.network.kernels.compiled import kernel
 
+_WIDENING = 1.2
+
 
 @dataclass(frozen=True)
 class SeparableNes(DistributionStage):
@@ -30,7 +32,11 @@ class SeparableNes(DistributionStage):
         members = sample(state["normal"], draws, at.box, int(min(population, at.allowance)))
         losses = at.problem.losses(members)
         if len(losses) == population:  # a last generation may be short, and then teaches nothing
-            climb(state["normal"], draws, ranking(losses), utilities(population), at.box)
+            order, normal = ranking(losses), state["normal"]
+            if losses[order[0]] == losses[order[population // 2]]:  # on a plateau, ranks mean nothing
+                normal[1] = np.minimum(_WIDENING * normal[1], at.box[1] - at.box[0])
+            else:
+                climb(normal, draws, order, utilities(population), at.box)
         return {"normal": state["normal"], "members": members, "fitness": losses}
 
     def centres(self, state: State, at: Context) -> np.ndarray:
