@@ -1,10 +1,9 @@
 """The errors of `auto` in docs/auto.md.
 
-    python benchmarks/auto_accuracy.py suite FOLDER [--set KEY=VALUE]... [--folds 3]
-    python benchmarks/auto_accuracy.py paper OUT [--set KEY=VALUE]... [--folds 10]
+    python benchmarks/auto_accuracy.py FOLDER [--set KEY=VALUE]... [--folds 3]
 
 FOLDER has a CSV file for each set, with its target last, and peers.csv with the columns name, task and
-catboost. Row i tests fold i mod 3. OUT is a study folder, and the paper's sets must have been fetched.
+catboost. Row i tests fold i mod 3.
 """
 
 import argparse
@@ -19,9 +18,6 @@ import numpy as np
 import pandas as pd
 from trials import Split, summary
 
-import parge
-from parge.data.catalogue import paper
-
 
 def splits_in(folder: Path, folds: int) -> Iterator[Split]:
     for name, task in pd.read_csv(folder / "peers.csv")[["name", "task"]].to_numpy():
@@ -31,34 +27,23 @@ def splits_in(folder: Path, folds: int) -> Iterator[Split]:
 
 
 def on_suite(folder: Path, settings: dict[str, Any], folds: int) -> tuple[pd.DataFrame, pd.Series]:
-    splits = list(splits_in(folder, min(3, folds)))
+    splits = list(splits_in(folder, folds))
     splits[0].of_parge(designs=1)  # loads the kernels
     runs = [(split.name, split.task, "", *split.of_parge(**settings)) for split in splits]
     reference = pd.read_csv(folder / "peers.csv", index_col="name").catboost
     return pd.DataFrame(runs, columns=["dataset", "task", "method", "test_error", "seconds"]), reference
 
 
-def on_paper(out: Path, settings: dict[str, Any], folds: int) -> tuple[pd.DataFrame, pd.Series]:
-    method = {"name": settings.pop("method", "auto"), **settings}
-    job = {"datasets": [paper.PREFIX + name for name in paper.NAMES], "methods": [method], "folds": folds}
-    reference = {paper.PREFIX + name: errors["proposed"] for name, errors in paper.published().items()}
-    return parge.run(job, out, threads=1), pd.Series(reference)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("sets", choices=["suite", "paper"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--set", action="append", default=[], metavar="KEY=VALUE")
-    parser.add_argument("--folds", type=int, default=10)
+    parser.add_argument("--folds", type=int, choices=(1, 2, 3), default=3)
     options = parser.parse_args()
     pairs = (text.split("=") for text in options.set)
     settings = {key: int(value) if value.isdigit() else value for key, value in pairs}
-    measure = on_suite if options.sets == "suite" else on_paper
-    runs, reference = measure(options.folder, settings, options.folds)
-    if runs is not None:
-        scores = summary(runs, reference)
-        print_table(" ".join(options.set) or "Defaults", scores.columns, scores.itertuples(index=False))
+    scores = summary(*on_suite(options.folder, settings, options.folds))
+    print_table(" ".join(options.set) or "Defaults", scores.columns, scores.itertuples(index=False))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """What a further rank costs in memory, on a table of 500,000 x 30. Linux only.
 
-Run: python benchmarks/memory.py [--ranks 2 8] [--methods METHOD...] [--rows 500000]
+Run: python benchmarks/memory.py [--ranks 2 6] [--methods METHOD...] [--rows 500000]
 """
 
 import argparse
@@ -45,7 +45,7 @@ def peak(ranks: int, *study: object) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--ranks", type=int, nargs=2, default=[2, 8])
+    parser.add_argument("--ranks", type=int, nargs=2, default=[2, 6])
     parser.add_argument("--methods", nargs="+", choices=BRIEF, default=list(BRIEF))
     parser.add_argument("--rows", type=int, default=500_000)
     arguments = parser.parse_args()

@@ -1,6 +1,6 @@
-"""How parge scales with ranks, threads, runs and rows.
+"""How parge scales with ranks, threads and runs.
 
-Run: python benchmarks/scaling.py ranks|idle|master|rows [--scale 1] [--repeats 1]
+Run: python benchmarks/scaling.py ranks|idle|master [--scale 1] [--repeats 1]
 """
 
 import argparse
@@ -125,22 +125,8 @@ def master(folder: Path, scale: float, repeats: int) -> Rows:
         yield [runs, outcome.seconds, share, *costs, *memory, status]
 
 
-def rows(folder: Path, scale: float, repeats: int) -> Rows:
-    """Rows | One ge-bounds run of 20 generations, s | Growth | Peak memory, MB | Growth"""
-    last, study = None, (single_run(folder, round(10_000 * scale)), *BOUNDS, "--set", "generations=20")
-    header, *lines = (folder / "train.csv").read_text().splitlines(keepends=True)
-    # The same rows repeated: on other data the evolution differs, and with it the work that can be skipped.
-    for copies in 1, 10, 100:
-        count = copies * len(lines)
-        (folder / "train.csv").write_text("".join([header, *lines * copies]))
-        seconds, megabytes, _ = min(run_study(1, *study) for _ in range(repeats))
-        growth = (seconds / last[0], megabytes / last[1]) if last else ("", "")
-        yield [count, seconds, growth[0], megabytes, growth[1]]
-        last = seconds, megabytes
-
-
 def main() -> None:
-    parts = {part.__name__: part for part in (ranks, idle, master, rows)}
+    parts = {part.__name__: part for part in (ranks, idle, master)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("part", choices=parts)
     parser.add_argument("--scale", type=float, default=1, help="multiplies the runs, rows or ranks")

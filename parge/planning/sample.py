@@ -99,7 +99,7 @@ def _method_costs(
         if turn and time.thread_time() + allowed / 2 > end:
             break
         row, (seed, fold) = order[place], divmod(repeat, study.folds)
-        key = RunKey(indices[row], method, fold + 1, seed + 1)
+        key = RunKey(indices[row], method, fold + 1, int(study.seeds.numbers()[seed]))
         measured.setdefault(row, []).append(_time_run(loaded, key, cases[key.case], guesses[row], allowed))
     # A first run also pays for whatever Python loads on first use.
     means = {index: np.mean(runs[len(runs) > 2 :], axis=0) for index, runs in measured.items()}
