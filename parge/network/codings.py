@@ -8,8 +8,9 @@ import numpy as np
 PIECES = 24  # between an input's knots
 STANDARD, RANKS = 0, 1  # any other coding is that many ramps, besides the input itself
 MOST_RAMPS = 256  # over all inputs: a wide table gets fewer for each
-KEPT_BYTES = 1 << 27  # of training inputs, plain and coded. Beyond that, rows are coded as they are drawn
 
+_NARROW = 64  # inputs, up to which a row is coded about as fast as it is copied
+_NARROW_BYTES, _WIDE_BYTES = 1 << 27, 1 << 29
 _FARTHEST = 1e4  # deviations; beyond that, float32 could overflow in a deep network
 _RAMP_SCALE = 3.0
 _NARROWEST = 1e-9  # closer knots count as one
@@ -27,6 +28,11 @@ class Coding(NamedTuple):
     low: np.ndarray
     high: np.ndarray
     slope: np.ndarray
+
+
+def room_for_coded(inputs: int, plain_bytes: int) -> int:
+    """The bytes of coded training rows to keep. Beyond that, each row is coded as it is drawn."""
+    return _WIDE_BYTES if inputs > _NARROW else max(0, _NARROW_BYTES - plain_bytes)
 
 
 def knots_of(inputs: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from parge.network.codings import KEPT_BYTES, coding_of, knots_of
+from parge.network.codings import coding_of, knots_of, room_for_coded
 from parge.network.design import Design
 from parge.network.kernels.batches import BETAS, train
 from parge.network.kernels.coding import PaddedCoding, coded, padded
@@ -99,7 +99,8 @@ class DesignProblem(SupervisedProblem):
         inputs, coding = self.rows.inputs, self._coding_of(design.coding)
         with self._lock:
             if design.coding not in self._coded:
-                kept = inputs.nbytes + sum(other.nbytes for other in self._coded.values())
-                fits = kept + coded(inputs[:1], coding).nbytes * len(inputs) <= KEPT_BYTES
+                kept = sum(other.nbytes for other in self._coded.values())
+                room = room_for_coded(inputs.shape[1], inputs.nbytes)
+                fits = kept + coded(inputs[:1], coding).nbytes * len(inputs) <= room
                 self._coded[design.coding] = coded(inputs if fits else inputs[:0], coding)
         return self._coded[design.coding], inputs, coding

@@ -34,7 +34,7 @@ def test_the_ways_of_a_large_table_give_the_results_of_a_small_one(method, monke
         (forward, "_CACHED_CELLS", 1),
         (table_case, "_MOST_CELLS_KEPT", 0),
         (training_rows, "_WORTH_DROPPING", 20_000),
-        (designs, "KEPT_BYTES", 0),
+        (designs, "room_for_coded", lambda *_: 0),
         (designs, "_SCORED_AT_ONCE", 30),
         (supervised, "_SHARED_SEARCH", 0),
         (supervised, "_WORTH_TWO_ROUNDS", 0),

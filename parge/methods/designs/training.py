@@ -12,7 +12,7 @@ from parge.methods.settings.groups import MOST_LAYERS, MOST_UNITS
 from parge.methods.stage import Context, Stage, State
 from parge.network.activations import ACTIVATIONS
 from parge.network.architecture import widths_of
-from parge.network.codings import KEPT_BYTES
+from parge.network.codings import room_for_coded
 from parge.network.design import Design, designs_in, table_of
 from parge.problems.problem import ProblemSize
 
@@ -144,4 +144,4 @@ class Training(Stage):
         return 16 + islands // 4
 
     def copied_bytes(self, size: ProblemSize) -> int:
-        return max(0, min(KEPT_BYTES - size.bytes, _CODED_GROWTH * size.bytes))
+        return min(room_for_coded(size.inputs, size.bytes), _CODED_GROWTH * size.bytes)
